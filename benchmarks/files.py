@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 
 import peakspread
 from benchmarks.measure import in_fresh_process, markdown_table, peak_megabytes, timed
-from peakspread.app.cli import main as command
+from peakspread.cli.main import main as command
 
 N_COLUMNS, N_CLASSES, LABELS_A_CLASS = 8, 10, 5
 CHUNK = 1_000_000

@@ -8,7 +8,15 @@ import pytest
 
 SOURCE = Path(__file__).parent.parent / "src"
 MODULES = {".".join(path.relative_to(SOURCE).with_suffix("").parts): path for path in SOURCE.rglob("*.py")}
-LAYERS = {"stages": 0, "estimators": 1, "baselines": 1, "__init__": 1, "plot": 2, "app": 2, "__main__": 2}
+FLOORS = [
+    "errors atomic stages",
+    "sources embedding",
+    "columns labels",
+    "predictor model_file job",
+    "__init__ estimators paper baselines plot report",
+    "web cli __main__",
+]
+LAYERS = {name: floor for floor, names in enumerate(FLOORS) for name in names.split()}
 
 
 def imported_names(module, source):
@@ -40,8 +48,8 @@ def test_imports_point_down():
         ("peakspread.stages.graph", "from peakspread import PeakSpreading"),
         ("peakspread.stages.graph", "import peakspread"),
         ("peakspread.stages.neighbors.__init__", "from ...baselines import LGC"),
-        ("peakspread.estimators.labels", "def late():\n    import peakspread.app.text"),
-        ("peakspread.baselines.lgc", "from peakspread import plot"),
+        ("peakspread.estimators.labels", "def late():\n    import peakspread.cli.main"),
+        ("peakspread.columns.choice", "from peakspread import plot"),
     ],
 )
 def test_an_upward_import_is_noticed(module, source):

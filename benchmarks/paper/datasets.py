@@ -7,7 +7,7 @@ from urllib.request import urlopen
 import numpy as np
 from sklearn.datasets import make_blobs, make_moons
 
-from peakspread.estimators.atomic import atomic_path
+from peakspread.atomic import atomic_path
 
 SOURCE = "https://raw.githubusercontent.com/gagolews/clustering-data-v1/master/sipu"
 # SHA-256 of the values (x1, x2, label) as little-endian doubles, so that their formatting does not matter.

@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from benchmarks.paper.tables import fit_moons
+from peakspread.paper.lgc import gaussian_graph
 from peakspread.plot import class_colors
-from peakspread.stages.lgc import gaussian_graph
 
 INK, GRAY = "#1f2933", "#c3c9d1"
 LEFT_OUT = "IDPC-LGC, searched"  # it would hide the line of the defaults; the tables have it

@@ -9,9 +9,9 @@ from sklearn.model_selection import ParameterGrid
 from benchmarks.measure import timed
 from benchmarks.paper.datasets import draws
 from benchmarks.paper.methods import METHODS
-from peakspread.baselines.baseline import Baseline
 from peakspread.estimators.running import running
-from peakspread.stages.peaks.cutoff import distance_quantile
+from peakspread.paper.baselines.baseline import Baseline
+from peakspread.paper.peaks.cutoff import distance_quantile
 
 SEARCH_SEED, SCORE_SEED = 1, 0  # the search never sees the draws that are scored
 

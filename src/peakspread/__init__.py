@@ -4,26 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from peakspread.estimators.density_peaks import DensityPeaks
-    from peakspread.estimators.idpc_lgc import IDPCLGC
     from peakspread.estimators.loading import load
     from peakspread.estimators.peak_spreading import PeakSpreading, suggest
+    from peakspread.paper.density_peaks import DensityPeaks
+    from peakspread.paper.idpc_lgc import IDPCLGC
 
 __all__ = ["IDPCLGC", "DensityPeaks", "PeakSpreading", "load", "suggest"]
 
 # Imported on first use, so that `peakspread --help` does not wait for scikit-learn and numba.
 _HOMES = {
-    "DensityPeaks": "density_peaks",
-    "IDPCLGC": "idpc_lgc",
-    "PeakSpreading": "peak_spreading",
-    "load": "loading",
-    "suggest": "peak_spreading",
+    "DensityPeaks": "paper.density_peaks",
+    "IDPCLGC": "paper.idpc_lgc",
+    "PeakSpreading": "estimators.peak_spreading",
+    "load": "estimators.loading",
+    "suggest": "estimators.peak_spreading",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
-        return getattr(import_module(f"peakspread.estimators.{_HOMES[name]}"), name)
+        return getattr(import_module(f"peakspread.{_HOMES[name]}"), name)
     if name in ("baselines", "plot"):
         return import_module(f"peakspread.{name}")
     raise AttributeError(f"module 'peakspread' has no attribute {name!r}")

@@ -2,7 +2,7 @@
 
 import sys
 
-from peakspread.app.cli import main
+from peakspread.cli.main import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
-from peakspread.estimators.idpc_lgc import IDPCLGC
 from peakspread.estimators.model_file import read_model
 from peakspread.estimators.peak_spreading import PeakSpreading
+from peakspread.paper.idpc_lgc import IDPCLGC
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from peakspread.estimators.atomic import atomic_path
+from peakspread.atomic import atomic_path
 from peakspread.estimators.labeler import Labeler
 from peakspread.estimators.labels import Labels
 from peakspread.stages.assignment import Beliefs

@@ -65,3 +65,10 @@ def _inherit(parents: Array, of_row: Array) -> None:
         # Settling the whole line keeps the total work linear.
         while of_row[row] < 0:
             of_row[row], row = of_row[top], parents[row]
+
+
+def class_counts(nodes: Array, codes: Array, n_nodes: int) -> Array:
+    """Count, for each node and class, the labels that lie there."""
+    counts = np.zeros((n_nodes, codes.max() + 1))
+    np.add.at(counts, (nodes, codes), 1)
+    return counts

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from peakspread.stages.arrays import Array
+from peakspread.stages.cells import class_counts
 from peakspread.stages.compiled import vector_kernel
-from peakspread.stages.lgc import class_counts
 
 
 class Seeds(NamedTuple):

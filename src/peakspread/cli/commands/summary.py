@@ -1,0 +1,113 @@
+"""The summary of a run: one dictionary, printed for people or as JSON."""
+
+import json
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from typing import Any
+from unicodedata import east_asian_width
+
+from peakspread.cli.commands.tally import Tally
+from peakspread.columns.features import Feature
+from peakspread.sources.files import Table
+from peakspread.sources.names import listed
+
+Summary = dict[str, Any]
+_SHOWN_CLASSES = 100
+_SHOWN_SUSPECTS = 5
+
+
+def describe_input(
+    table: Table, n_rows: int, features: Sequence[Feature], left_out: dict[str, str]
+) -> Summary:
+    return {
+        "input": table.name,
+        "rows": n_rows,
+        "notes": table.notes,
+        "features": {feature.name: feature.kind for feature in features},
+        "left_out": left_out,
+    }
+
+
+def describe_tally(tally: Tally, classes: Sequence[Any]) -> Summary:
+    return {
+        "classes": [
+            {"label": name, "given": int(given), "inferred": int(inferred)}
+            for name, given, inferred in zip(classes, tally.given, tally.inferred, strict=True)
+        ],
+        "isolated": tally.isolated,
+        "left_blank": int(tally.left_blank.sum()),
+    }
+
+
+def print_summary(summary: Summary, options: Namespace, stdout_is_free: bool) -> None:
+    summary = {**summary, "seconds": round(time.perf_counter() - options.started, 2)}
+    if options.json:
+        print(json.dumps(summary, allow_nan=False), file=sys.stdout if stdout_is_free else sys.stderr)
+    else:
+        print("\n".join(map(printable, _lines(summary))), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Keep control characters in a cell from steering the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _lines(summary: Summary) -> Iterator[str]:
+    yield f"{summary['input']}: {summary['rows']:,} rows, {summary['seconds']:.1f} s"
+    yield from summary["notes"]
+    features = [
+        name if kind == "number" else f"{name} ({kind})" for name, kind in summary["features"].items()
+    ]
+    yield f"Features{', scaled' if summary.get('scaled') else ''}: {listed(features)}"
+    for reason in dict.fromkeys(summary["left_out"].values()):
+        names = [name for name, why in summary["left_out"].items() if why == reason]
+        hint = "; see --text-column" if reason == "free text" else ""
+        yield f"Left out ({reason}{hint}): {listed(names)}"
+    if summary.get("unlabeled"):
+        yield "Unlabeled: " + listed(
+            [f"{count:,} {mark or 'empty'}" for mark, count in summary["unlabeled"].items()]
+        )
+    if "classes" in summary:
+        yield from _class_lines(summary)
+    if "accuracy" in summary:
+        yield from _quality_lines(summary)
+    if "suggested" in summary:
+        yield f"Suggested {len(summary['suggested']):,} rows. Label them and pass the file to --labels."
+
+
+def _class_lines(summary: Summary) -> Iterator[str]:
+    classes = summary["classes"]
+    rows = [("class", "given", "inferred")]
+    rows += [(str(c["label"]), f"{c['given']:,}", f"{c['inferred']:,}") for c in classes[:_SHOWN_CLASSES]]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    yield ""
+    for name, given, inferred in rows:
+        yield f"  {name}{' ' * (widths[0] - _width(name))}  {given:>{widths[1]}}  {inferred:>{widths[2]}}"
+    if len(classes) > _SHOWN_CLASSES:
+        yield f"  and {len(classes) - _SHOWN_CLASSES:,} more classes, which --json lists"
+    yield ""
+    why = " (no path leads to a labeled row, so their label is a guess)" if summary["isolated"] else ""
+    yield f"Isolated rows: {summary['isolated']:,}{why}"
+    if summary["left_blank"]:
+        yield f"Left blank by --min-confidence: {summary['left_blank']:,}"
+
+
+def _width(text: str) -> int:
+    """A terminal gives a Chinese character two places."""
+    return sum(1 + (east_asian_width(letter) in "WF") for letter in text)
+
+
+def _quality_lines(summary: Summary) -> Iterator[str]:
+    if accuracy := summary["accuracy"]:
+        yield "Estimated accuracy: {estimate:.0%} (90% interval {low:.0%} to {high:.0%})".format(**accuracy)
+        yield "  This assumes labels on random rows. Rows chosen by `suggest` are not a random sample."
+    else:
+        yield "Estimated accuracy: unknown, as there are too few labels"
+    if suspects := summary["suspects"]:
+        yield "Given labels to check:"
+        for suspect in suspects[:_SHOWN_SUSPECTS]:
+            yield "  row {row} is labeled {given} but looks like {likely}".format(**suspect)
+    if summary["next_rows"]:
+        yield f"Rows to label next: {listed(summary['next_rows'])}"

@@ -1,0 +1,63 @@
+"""The `peakspread` command: run one of its commands, and turn a failure into a message."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+
+from peakspread.cli.arguments import build_parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    options.started, options.progress = time.perf_counter(), sys.stderr.isatty()
+    if getattr(options, "jobs", None) and "polars" not in sys.modules:
+        os.environ["POLARS_MAX_THREADS"] = str(options.jobs)  # read once, on import
+    try:
+        with _stopping_cleanly():
+            import_module(f"peakspread.cli.commands.{options.command}").run(options)
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Keep Python from complaining as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt as stop:
+        return _fail("Interrupted.", 128 + (stop.args[0] if stop.args else signal.SIGINT))
+    except MemoryError:
+        return _fail("Out of memory. Use fewer columns (--features), or a CSV or Parquet file.")
+    except OSError as error:
+        return _fail(
+            f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        )
+    except ValueError as error:
+        return _fail(str(error))
+    return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print(f"peakspread: {message}", file=sys.stderr)
+    return status
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Treat `kill` and a closed terminal like Ctrl-C, so that temporary files are removed."""
+
+    def stop(number: int, frame: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # Under nohup, SIGHUP stays ignored.
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    for number in numbers:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,34 @@
+"""What the comparison methods share."""
+
+from dataclasses import dataclass
+
+from peakspread.estimators.labeler import Labeler, Solution
+from peakspread.estimators.labels import Labels
+from peakspread.estimators.limits import check_parameters
+from peakspread.paper.lgc import Spread
+from peakspread.paper.peaks import distinct_points
+from peakspread.stages.arrays import Array, Matrix
+from peakspread.stages.assignment import with_doubt
+from peakspread.stages.cells import class_counts
+from peakspread.stages.space import plain_space
+
+
+@dataclass(kw_only=True, eq=False, repr=False)  # writes the constructor that scikit-learn expects
+class Baseline(Labeler):
+    """A labeler with one node for each distinct row, under Euclidean distance."""
+
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    def prepare(self, points: Array, n_classes: int) -> Spread:
+        """Do the work that needs no labels, so that an experiment can try many draws of them."""
+        raise NotImplementedError
+
+    def _solve(self, X: Matrix, labels: Labels) -> Solution:
+        check_parameters(self)
+        space = plain_space(X)
+        (_, node_of_row, _), points = distinct_points(space.embed(X))
+        spread = self.prepare(points, len(labels.names))
+        seeds = class_counts(node_of_row[labels.rows], labels.codes, len(points))
+        seeds /= seeds.sum(axis=1, keepdims=True).clip(1)
+        return Solution(space, points, node_of_row, with_doubt(spread(seeds)))

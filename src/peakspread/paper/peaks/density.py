@@ -1,0 +1,64 @@
+"""Each point's exact density: the other rows nearer than the cutoff, or the sum of exp(−(d / cutoff)²)."""
+
+import numpy as np
+
+from peakspread.paper.peaks.boxes import sum_by_boxes
+from peakspread.paper.peaks.pairs import squared_distance
+from peakspread.stages.arrays import Array
+from peakspread.stages.compiled import kernel
+from peakspread.stages.neighbors.products import TILE, Products
+from peakspread.stages.neighbors.tree import Tree
+from peakspread.stages.threads import map_blocks
+
+GAUSSIAN_REACH = 37  # in squared cutoffs; a farther row adds less than rounding takes from the row's own 1
+
+
+def densities(search: Tree | Products, counts: Array, cutoff: float, gaussian: bool) -> Array:
+    reach = GAUSSIAN_REACH * cutoff**2 if gaussian else _least_square(cutoff)
+    decay = cutoff**-2 if gaussian else 0.0
+    sums = np.zeros(len(counts))
+    if isinstance(search, Tree):
+        sum_by_boxes(search, counts, reach, decay, sums)
+    else:
+        _sum_by_products(search, counts, reach, decay, sums)
+    return np.maximum(sums - 1, 0)
+
+
+def _least_square(distance: float) -> float:
+    """Return the least float whose root is not below `distance`, so that comparing squares is exact."""
+    square = distance**2
+    while square > 0 and np.sqrt(lower := np.nextafter(square, 0)) >= distance:
+        square = lower
+    return square
+
+
+def _sum_by_products(products: Products, counts: Array, reach: float, decay: float, sums: Array) -> None:
+    def add_tiles(block: slice) -> None:
+        for start in range(0, len(counts), TILE):
+            least, looseness = products.bounds(products.points[block], slice(start, start + TILE))
+            _add_tile(products.points, counts, block.start, start, least, looseness, reach, decay, sums)
+
+    map_blocks(add_tiles, len(counts), products.block_size, "Measuring density")
+
+
+@kernel
+def _add_tile(
+    points: Array,
+    counts: Array,
+    first_query: int,
+    first_point: int,
+    least: Array,
+    looseness: Array,
+    reach: float,
+    decay: float,
+    sums: Array,
+) -> None:
+    for i in range(least.shape[0]):
+        for j in range(least.shape[1]):
+            squared = least[i, j]
+            if squared < reach:
+                if squared + looseness[i] >= reach or looseness[i] * decay > 1e-10:
+                    squared = squared_distance(points, first_query + i, first_point + j)
+                if squared < reach:
+                    weight = np.exp(-decay * squared) if decay else 1.0
+                    sums[first_query + i] += counts[first_point + j] * weight

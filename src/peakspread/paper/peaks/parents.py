@@ -1,0 +1,94 @@
+"""Each point's parent: the nearest denser point."""
+
+import numpy as np
+
+from peakspread.paper.peaks.pairs import squared_distance
+from peakspread.stages.arrays import Array
+from peakspread.stages.cells import NO_PARENT
+from peakspread.stages.compiled import kernel
+from peakspread.stages.neighbors.products import TILE, Products
+from peakspread.stages.neighbors.tree import Tree
+from peakspread.stages.threads import map_blocks
+
+
+def nearest_denser(search: Tree | Products, density: Array) -> tuple[Array, Array]:
+    """Return each point's parent and squared distance to it; `NO_PARENT` and infinity for the densest.
+
+    Of two equally dense points the earlier counts as denser. Of two equally near, the denser is the parent.
+    """
+    order = np.argsort(-density, kind="stable")
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order))
+    parent_rank, squared = np.full(len(order), NO_PARENT), np.full(len(order), np.inf)
+    if isinstance(search, Tree):
+        _search_tree(search, rank[search.rows], parent_rank, squared)
+    else:
+        ranked = Products(search.points[order], search.center, search.centered[order], search.norms[order])
+        _search_products(ranked, parent_rank, squared)
+    return np.where(parent_rank == NO_PARENT, NO_PARENT, order[parent_rank])[rank], squared[rank]
+
+
+def _search_products(ranked: Products, parent_rank: Array, squared: Array) -> None:
+    def scan_tiles(block: slice) -> None:
+        for start in range(0, block.stop, TILE):
+            least, _ = ranked.bounds(ranked.points[block], slice(start, min(start + TILE, block.stop)))
+            _scan_tile(ranked.points, block.start, start, least, parent_rank, squared)
+
+    map_blocks(scan_tiles, len(squared), ranked.block_size, "Finding parents")
+
+
+@kernel
+def _scan_tile(
+    points: Array, first_query: int, first_point: int, least: Array, parent_rank: Array, squared: Array
+) -> None:
+    for query in range(first_query, first_query + least.shape[0]):
+        for point in range(first_point, min(query, first_point + least.shape[1])):
+            if least[query - first_query, point - first_point] < squared[query]:
+                distance = squared_distance(points, query, point)
+                if distance < squared[query]:
+                    parent_rank[query], squared[query] = point, distance
+
+
+def _search_tree(tree: Tree, rank: Array, parent_rank: Array, squared: Array) -> None:
+    # The rank of the densest point in each node, filled in from the leaves up.
+    level = len(tree.axis)
+    top_rank = np.zeros(2 * level, np.int64)
+    top_rank[level:] = np.minimum.reduceat(rank, tree.start[level:])
+    while level := level // 2:
+        top_rank[level : 2 * level] = top_rank[2 * level : 4 * level].reshape(-1, 2).min(axis=1)
+
+    def descend(block: slice) -> None:
+        _descend(tree, rank, top_rank, block.start, block.stop, parent_rank, squared)
+
+    map_blocks(descend, len(rank), 4096, "Finding parents")
+
+
+@kernel
+def _descend(
+    tree: Tree, rank: Array, top_rank: Array, first: int, last: int, parent_rank: Array, squared: Array
+) -> None:
+    """Search nearer children first, past any node that is too far or holds nothing denser."""
+    points, start, stop, axis, split = tree.points, tree.start, tree.stop, tree.axis, tree.split
+    pending, bounds = np.empty(64, np.int64), np.empty(64)
+    for query in range(first, last):
+        best, parent = np.inf, NO_PARENT
+        pending[0], bounds[0], depth = 1, 0.0, 1
+        while depth:
+            depth -= 1
+            node, bound = pending[depth], bounds[depth]
+            if bound > best or top_rank[node] >= rank[query]:
+                continue
+            if node < len(axis):
+                gap = points[query, axis[node]] - split[node]
+                near = 2 * node + (gap >= 0)
+                pending[depth], bounds[depth] = near ^ 1, max(bound, gap * gap)
+                pending[depth + 1], bounds[depth + 1] = near, bound
+                depth += 2
+                continue
+            for i in range(np.uint64(start[node]), np.uint64(stop[node])):
+                distance = 0.0
+                for column in range(points.shape[1]):
+                    distance += (points[query, column] - points[i, column]) ** 2
+                if (distance <= best) & (rank[i] < rank[query]) and (distance < best or rank[i] < parent):
+                    best, parent = distance, rank[i]
+        parent_rank[rank[query]], squared[rank[query]] = parent, best

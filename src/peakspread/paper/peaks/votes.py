@@ -1,0 +1,65 @@
+"""Carry the given labels to the centers, and the centers' results back to the points."""
+
+import numpy as np
+
+from peakspread.paper.peaks import Peaks
+from peakspread.stages.arrays import Array
+from peakspread.stages.cells import NO_PARENT, Cells, class_counts, follow_parents
+
+
+def label_centers(
+    peaks: Peaks, centers: Array, labeled: Array, codes: Array, reach: float
+) -> tuple[Cells, Array]:
+    """Return the cells and Y: each center has the majority class of its cell, and a tie is shared.
+
+    A class would vanish if it won no cell, or won only across links longer than `reach`.
+    Its labels are then given centers of their own.
+    """
+    pinned = np.zeros(len(codes), bool)  # the labels that have been given a center
+    attached = _pieces(peaks, centers, reach)[labeled] < len(centers)
+    while True:
+        cells = follow_parents(peaks.parents, centers)
+        cell = cells.of_row[labeled]
+        votes = class_counts(cell, codes, len(centers))
+        seeds = (votes > 0) & (votes == votes.max(axis=1, keepdims=True))
+        seeds[cell[pinned]] = False
+        seeds[cell[pinned], codes[pinned]] = True
+        wins = seeds[cell, codes] & (seeds.sum(axis=1) == 1)[cell] & attached
+        outvoted = ~np.isin(codes, codes[wins | pinned])
+        if not outvoted.any():
+            return cells, seeds / np.maximum(seeds.sum(axis=1, keepdims=True), 1)
+        for code in np.unique(codes[outvoted]):
+            summits = _summits(peaks, centers, labeled[codes == code], labeled[codes != code])
+            centers = np.append(centers, np.setdiff1d(summits, centers))
+        pinned |= outvoted
+
+
+def _summits(peaks: Peaks, centers: Array, starts: Array, rivals: Array) -> list[int]:
+    """Climb from each start to where a rival's line of parents joins, and pick the foot of the longest link.
+
+    That is the top of the start's own hill, so a class too sparse to have had a center gets its rows back.
+    """
+    taken = set(centers.tolist())
+    for point in rivals:
+        while point not in taken:
+            taken.add(point)
+            point = peaks.parents[point]
+    summits = []
+    for point in starts:
+        summit = point
+        while point not in taken:
+            summit = point if peaks.delta[point] > peaks.delta[summit] else summit
+            point = peaks.parents[point]
+        summits.append(summit)
+    return summits
+
+
+def adrift(peaks: Peaks, cells: Cells, labeled: Array, reach: float) -> Array:
+    """Flag the points that have no label nearby and join their cell by a link longer than `reach`."""
+    pieces = _pieces(peaks, cells.centers, reach)
+    return np.asarray((pieces >= len(cells.centers)) & ~np.isin(pieces, pieces[labeled]))
+
+
+def _pieces(peaks: Peaks, centers: Array, reach: float) -> Array:
+    """Number the cells as usual, and after them the pieces that fall off when long links are cut."""
+    return follow_parents(np.where(peaks.delta > reach, NO_PARENT, peaks.parents), centers).of_row

@@ -1,0 +1,1 @@
+"""Tables to label, wherever they are kept."""

@@ -1,0 +1,64 @@
+"""Where results go. They all appear when the command succeeds, and none if it fails."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+
+from peakspread.atomic import atomic_path
+
+
+@contextmanager
+def staged(outputs: Sequence[str | None], inputs: Sequence[str]) -> Iterator[dict[str | None, Path]]:
+    """Yield a temporary path for each output that is not None. "-" is standard output."""
+    names = [name for name in outputs if name is not None]
+    for at, name in enumerate(names):
+        if any(_same(name, other) for other in names[:at]) or name in names[:at]:
+            raise ValueError(f"Two results would both go to {name}. Give each its own file.")
+        if any(_same(name, source) for source in inputs):
+            raise ValueError(f"Writing {name} would change the input. Choose another place.")
+    with ExitStack() as stack:
+        paths: dict[str | None, Path] = {}
+        for name in names:
+            if Path(name).is_dir():
+                raise ValueError(f"Cannot write {name}: it is a folder.")
+            # Renaming a file onto a pipe or a device would replace it.
+            is_stream = name == "-" or (Path(name).exists() and not Path(name).is_file())
+            try:
+                paths[name] = stack.enter_context(_spooled(name) if is_stream else atomic_path(name))
+            except OSError as error:
+                raise ValueError(f"Cannot write {name}: {error.strerror}.") from None
+        yield paths
+
+
+def _same(output: str, other: str) -> bool:
+    """Whether `output` is the file `other` under any name, or lies in the folder `other`."""
+    if output == "-" or other == "-":
+        return other == "-" and output != "-" and _is_standard_input(Path(output))
+    path, other_path = Path(output).resolve(), Path(other).resolve()
+    return path.is_relative_to(other_path) or (
+        path.exists() and other_path.exists() and path.samefile(other_path)
+    )
+
+
+def _is_standard_input(path: Path) -> bool:
+    try:
+        return path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
+    except OSError:
+        return False
+
+
+@contextmanager
+def _spooled(name: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="peakspread-") as folder:
+        path = Path(folder, "output")
+        yield path
+        with (
+            path.open("rb") as result,
+            nullcontext(sys.stdout.buffer) if name == "-" else open(name, "wb") as out,
+        ):
+            shutil.copyfileobj(result, out, 2**20)
+            out.flush()

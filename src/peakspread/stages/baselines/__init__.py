@@ -1,1 +1,0 @@
-"""The numerical parts that only the paper's comparison methods use."""

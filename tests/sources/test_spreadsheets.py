@@ -1,0 +1,100 @@
+"""What someone who works in a spreadsheet expects to get back."""
+
+from datetime import date, datetime
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+
+from peakspread.columns.values import Notation, find_notation, to_days
+
+
+def sheet_rows(path):
+    return list(openpyxl.load_workbook(path).active.values)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_csv_file_keeps_its_title_and_counts_its_empty_rows(cli, blobs, small_batches, encoding):
+    title = "Größen 2024,,\n\n"
+    Path("in.csv").write_text(title + blobs().write_csv().replace("cat\n", "cat\n,,\n"), encoding)
+    assert cli.summary("label", "in.csv", "-o", "out.csv")["notes"][-1].endswith("numbered: 3.")
+    assert Path("out.csv").read_text(encoding).startswith(title + "x,y,label,predicted_label")
+    assert cli.summary("label", "out.csv", "-o", "out.tsv")["rows"] == 60
+    assert Path("out.tsv").read_text(encoding).startswith("x\ty\t")
+
+
+def test_a_sheet_keeps_its_title_and_its_days_have_no_time_in_csv(cli, blobs):
+    book, rows = openpyxl.Workbook(), blobs().with_columns(day=date(2024, 1, 31)).rows()
+    for row in [["Pets"], [], ["x", "y", "label", "day"], *rows[:9], [], *rows[9:]]:
+        book.active.append(row)
+    book.save("in.xlsx")
+    assert cli.summary("label", "in.xlsx", "-o", "out.xlsx")["notes"][-1].endswith("numbered: 1.")
+    assert [row[0] for row in sheet_rows("out.xlsx")[:3]] == ["Pets", None, "x"]
+    assert sheet_rows("out.xlsx")[3][3] == datetime(2024, 1, 31)
+    assert cli.table("label", "in.xlsx")["day"][0] == "2024-01-31"
+
+
+@pytest.mark.parametrize("command", ["label", "suggest"])
+def test_european_numbers_keep_their_value_in_excel(cli, blobs, command):
+    blobs().with_columns(sold=pl.lit("1.250")).write_csv("in.csv", separator=";", decimal_comma=True)
+    assert cli.run(command, "in.csv", "-o", "out.xlsx").status == 0
+    header, first, *_ = sheet_rows("out.xlsx")
+    assert first[header.index("x")] in blobs()["x"].to_list()
+    assert first[header.index("sold")] == "1.250"
+
+
+def test_numbering_is_left_out_even_if_it_jumps_between_classes(cli, blobs):
+    rows = np.arange(60)
+    blobs().with_columns(
+        sample=1000 * (1 + rows % 2) + rows // 2,
+        Kundennummer=rows**4,
+        income=rows**4,
+        age=pl.Series([20 + 3 * row if row < 12 else None for row in rows]),
+    ).write_csv("in.csv")
+    assert cli.summary("label", "in.csv")["left_out"] == {
+        "sample": "row number",
+        "Kundennummer": "row number",
+    }
+
+
+def test_dates_with_dashes_and_times_of_day_are_features(cli, blobs):
+    blobs().with_columns(
+        day=pl.Series([f"{1 + row % 28:02}-{1 + row % 9:02}-2024" for row in range(60)]),
+        at=pl.Series([f"{row % 24}:{row:02}" for row in range(60)]),
+    ).write_csv("in.csv")
+    assert list(cli.summary("label", "in.csv")["features"].values())[2:] == ["date", "date"]
+    assert to_days(pl.Series(["02-01-1970", "6:00", "6:00 PM"]), "dmy").to_list() == [1, 0.25, 0.75]
+
+
+def test_a_map_of_two_columns_names_its_axes(cli, blobs):
+    blobs().rename({"x": "width", "y": "height"}).write_csv("in.csv")
+    cli.table("label", "in.csv", "--report", "report.html")
+    page = Path("report.html").read_text("utf-8")
+    assert ">width</text>" in page
+    assert ">height</text>" in page
+
+
+def test_a_table_in_the_place_of_the_model_is_named(cli, blobs):
+    blobs().write_csv("in.csv")
+    cli.table("label", "in.csv", "--save-model", "model.npz")
+    assert "in.csv" in cli.refusal("predict", "in.csv", "model.npz")
+
+
+def test_the_summary_aligns_wide_characters(cli, blobs):
+    Path("in.csv").write_text(blobs().write_csv().replace("cat", "猫咪"), "utf-8")
+    assert "  dog        3        27\n  猫咪       3        27\n" in cli.run("label", "in.csv").err
+
+
+def test_a_comma_in_dollars_marks_thousands():
+    assert find_notation([pl.Series(["$70,813", "$900"])], Notation(), ",").decimal == "."
+    assert find_notation([pl.Series(["70,813", "900"])], Notation(), ",").decimal is None
+
+
+def test_points_that_may_all_mark_thousands_are_not_taken_for_decimals(cli):
+    Path("in.csv").write_text("sold;day;label\n950;31.01.2024;a\n1.250;01.02.2024;b\n1.240;01.02.2024;\n")
+    assert "'1.250' may have a decimal point or a thousands point" in cli.refusal("label", "in.csv")
+    assert cli.run("label", "in.csv", "--decimal", "comma").status == 0
+    assert find_notation([pl.Series(["1.250", "1.250.000"])], Notation(), ",").decimal == ","
+    assert find_notation([pl.Series(["1.250", "0.125"])], Notation(), ";").decimal == "."
