@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -31,8 +32,9 @@ class ReadOptions(NamedTuple):
     separator: str | None = None
     header_row: int | None = None  # counted from 1; 0 for no header
     sheet: str | None = None
-    keep_empty_rows: bool = False
+    keep_empty_rows: bool = False  # also those after the last row, as a list of labels needs
     like: Dialect = Dialect()  # of a related file, which this one may share
+    table: str | None = None  # of a database
 
 
 class Batch(NamedTuple):
@@ -55,6 +57,9 @@ class Table:
     """Base of the formats. A subclass implements `_read`."""
 
     dialect: Dialect | None = None  # set where the cells come from a CSV file, and so have no types
+    folder: Path = Path()  # where the relative paths in its cells start
+    image_columns: Sequence[str] = ()  # those known to hold pictures
+    default_features: Sequence[str] | None = None  # where the format tells them from other columns
 
     def __init__(self, name: str, header: Sequence[str], notes: Iterable[str] = ()) -> None:
         check_width(name, len(header))
