@@ -2,12 +2,14 @@ import io
 import json
 import sys
 from typing import NamedTuple
+from uuid import uuid4
 
 import numpy as np
 import polars as pl
 import pytest
 
 from peakspread.cli.main import main
+from peakspread.embedding import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
 from peakspread.sources import table
 from peakspread.sources.files import delimited
 
@@ -76,3 +78,29 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(table, "BATCH_VALUES", 2_000)
     monkeypatch.setattr(table, "KEPT_BYTES", 0)
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 8_000)
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """An empty cache of vectors, in place of the user's."""
+    folder = tmp_path_factory.getbasetemp() / f"cache-{uuid4()}"
+    monkeypatch.setenv("PEAKSPREAD_CACHE", str(folder))
+    return folder
+
+
+def _skip_without(package, model):
+    pytest.importorskip(package)
+    try:
+        pytest.importorskip("huggingface_hub").hf_hub_download(model, "config.json")
+    except OSError as error:
+        pytest.skip(f"cannot download {model}: {error}")
+
+
+@pytest.fixture(scope="session")
+def real_text_model():
+    _skip_without("onnxruntime", DEFAULT_TEXT_MODEL)
+
+
+@pytest.fixture(scope="session")
+def real_image_model():
+    _skip_without("transformers", DEFAULT_IMAGE_MODEL)

@@ -1,18 +1,23 @@
 import os
+import shutil
 import subprocess
 import sys
 import zlib
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from peakspread.embedding import text
+from peakspread.embedding import text, text_models
 from peakspread.embedding.text import embed_texts
+from peakspread.errors import InputError
 
 
 class Encoder:
     """Stands in for a model, and notes what it was asked."""
+
+    max_tokens = 50
 
     def __init__(self):
         self.loads, self.seen, self.interrupt_after = 0, [], None
@@ -21,7 +26,10 @@ class Encoder:
         self.loads += 1
         return self
 
-    def encode(self, texts, **options):
+    def count_tokens(self, text):
+        return len(text) // 4
+
+    def encode(self, texts, n_jobs):
         if self.interrupt_after == len(self.seen):
             raise KeyboardInterrupt
         self.seen += texts
@@ -32,26 +40,40 @@ def vectors_of(texts):
     return np.array([np.random.default_rng(zlib.crc32(t.encode())).random(4, np.float32) for t in texts])
 
 
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("PEAKSPREAD_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache"
-
-
 @pytest.fixture
 def encoder(monkeypatch):
     encoder = Encoder()
-    monkeypatch.setattr(text, "_load_encoder", encoder.load)
+    monkeypatch.setattr(text, "load_text_model", encoder.load)
     return encoder
 
 
 def test_each_text_is_embedded_once_and_comes_back_in_order(encoder):
-    first = embed_texts(["a longer one", None, "猫", "", "猫"])
+    first = embed_texts(["a longer one", "猫", "猫"])
     second = embed_texts(["new", "猫", "a longer one"])
-    np.testing.assert_array_equal(first, vectors_of(["a longer one", "", "猫", "", "猫"]), strict=True)
+    np.testing.assert_array_equal(first, vectors_of(["a longer one", "猫", "猫"]), strict=True)
     np.testing.assert_array_equal(second, vectors_of(["new", "猫", "a longer one"]))
-    assert sorted(encoder.seen) == ["", "a longer one", "new", "猫"]
-    assert embed_texts([]).shape == (0, 4)
+    assert sorted(encoder.seen) == ["a longer one", "new", "猫"]
+
+
+@pytest.mark.parametrize("texts", [[], [None], ["", "a", " \n"]])
+def test_a_missing_or_blank_text_is_a_line_of_nans(encoder, texts):
+    expected = [[text != "a"] * 4 for text in texts]
+    np.testing.assert_array_equal(np.isnan(embed_texts(texts)), np.reshape(expected, (-1, 4)))
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.text("ab 猫", min_size=200, max_size=2000))
+def test_windows_cover_a_text_and_each_fits(long_text):
+    windows = list(text._windows(long_text, Encoder()))
+    assert "".join(windows) == long_text
+    assert max(map(Encoder().count_tokens, windows)) <= Encoder.max_tokens
+
+
+def test_a_huge_text_is_read_in_excerpts_up_to_its_end(encoder):
+    embed_texts([f"opening {'filler ' * 1_000_000} end"])
+    read = "".join(encoder.seen)
+    assert (read[:7], read[-3:]) == ("opening", "end")
+    assert len(read) < 33_000
 
 
 def test_only_a_new_text_or_model_loads_the_model(encoder):
@@ -72,7 +94,7 @@ def test_a_model_trained_again_in_its_folder_is_a_new_model(encoder, tmp_path):
 
 
 def test_an_interrupted_run_resumes(encoder, monkeypatch):
-    monkeypatch.setattr(text, "_TEXTS_A_COMMIT", 2)
+    monkeypatch.setattr(text, "_TEXTS_A_BATCH", 2)
     encoder.interrupt_after = 4
     with pytest.raises(KeyboardInterrupt):
         embed_texts(list("abcdef"))
@@ -93,28 +115,60 @@ def test_a_damaged_cache_is_named(encoder, cache):
     embed_texts(["a"])
     (file,) = cache.rglob("*.sqlite")
     file.write_bytes(b"damaged" * 100)
-    with pytest.raises(ValueError, match=f"{file.name}.*Delete it"):
+    with pytest.raises(InputError, match=f"{file.name}.*Delete it"):
         embed_texts(["a"])
 
 
-def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(ValueError, match=r"pip install '\.\[text\]'"):
-        embed_texts(["a"], "any/model")
+@pytest.mark.parametrize(
+    ("model", "package", "extra"),
+    [(text.DEFAULT_TEXT_MODEL, "onnxruntime", "text"), ("any/model", "sentence_transformers", "text-torch")],
+)
+def test_a_missing_extra_is_named(monkeypatch, model, package, extra):
+    monkeypatch.setitem(sys.modules, package, None)
+    text_models.load_text_model.cache_clear()
+    with pytest.raises(InputError, match=rf"pip install '\.\[{extra}\]'"):
+        embed_texts(["a"], model)
 
 
 def test_importing_is_cheap():
-    script = "import sys, peakspread.embedding.text; print({'numpy', 'torch'} & set(sys.modules))"
+    script = "import sys, peakspread.embedding; print({'numpy', 'PIL', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
-@pytest.mark.skipif(find_spec("sentence_transformers") is None, reason="needs the text extra")
-def test_the_real_model_puts_like_texts_together(tmp_path):
-    vectors = embed_texts(
-        ["My card has not arrived.", "I am still waiting for my card", "Exchange rates", None]
-    )
+MESSAGES = ["My card has not arrived.", "I am still waiting for my card", "Exchange rates"]
+
+
+def test_the_default_model_puts_like_texts_together(real_text_model):
+    vectors = embed_texts(MESSAGES)
     assert vectors.dtype == np.float32
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-5)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
-    with pytest.raises(ValueError, match="Cannot load the text model"):
-        embed_texts(["a"], str(tmp_path))
+
+
+def test_a_vector_owes_nothing_to_other_texts_or_to_threads(real_text_model, cache):
+    together = embed_texts(MESSAGES, n_jobs=2)
+    shutil.rmtree(cache)
+    np.testing.assert_array_equal([embed_texts([one], n_jobs=1)[0] for one in MESSAGES], together)
+
+
+def test_the_end_of_a_long_text_counts(real_text_model):
+    opening = "Thank you for reading this. " * 50
+    texts = [opening + "The volcano erupted with lava. " * 40, opening + "The striker scored a goal. " * 40]
+    similarity = embed_texts(texts) @ embed_texts(["volcano", "football"]).T
+    assert list(similarity.argmax(axis=1)) == [0, 1]
+
+
+def test_onnx_gives_the_vectors_of_sentence_transformers(real_text_model, tmp_path):
+    library = pytest.importorskip("sentence_transformers", reason="needs the text-torch extra")
+    name, texts = "sentence-transformers/all-MiniLM-L6-v2", [*MESSAGES, "", "so long " * 200 + "an end " * 50]
+    original = library.SentenceTransformer(name, device="cpu")
+    expected = original.encode(texts)
+    np.testing.assert_allclose(embed_texts(texts, name, opening_only=True), expected, atol=1e-5)
+    assert np.sum(embed_texts(MESSAGES) * expected[:3], axis=1).min() > 0.97
+
+    original.save(str(tmp_path / "model"))
+    in_folder = embed_texts(texts, str(tmp_path / "model"))
+    np.testing.assert_allclose(in_folder, embed_texts(texts, name), atol=1e-5)
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(InputError, match="Cannot load the text model"):
+        embed_texts(["a"], str(tmp_path / "empty"))

@@ -6,12 +6,9 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
-from joblib import cpu_count
 from numba.core import event
 
-from peakspread.stages.threads import using_threads
-
-_CORES = cpu_count()  # honors affinity masks and container quotas
+from peakspread.stages.threads import thread_count, using_threads
 
 
 @contextmanager
@@ -23,7 +20,7 @@ def running(n_jobs: int | None, verbose: bool = False) -> Iterator[None]:
         raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
     bar = _ProgressBar()
     try:
-        with using_threads(n_jobs if n_jobs > 0 else max(1, _CORES + 1 + n_jobs), bar if verbose else None):
+        with using_threads(thread_count(n_jobs), bar if verbose else None):
             yield
     finally:
         bar.close()

@@ -70,6 +70,20 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_serial_blas.reset)
 
 
+def thread_count(n_jobs: int | None) -> int:
+    """All cores for None or -1, all but one for -2, and so on."""
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    return max(1, _cores() + 1 + (n_jobs or -1))
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # honors affinity masks and container quotas
+
+    return int(cpu_count())
+
+
 @contextmanager
 def using_threads(n_threads: int, progress: Progress | None = None) -> Iterator[None]:
     """Let `map_blocks` use `n_threads` and report to `progress` within this context."""

@@ -1,0 +1,102 @@
+"""The two ways to run a sentence encoder: ONNX Runtime for the default, sentence-transformers for any."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Protocol
+
+from peakspread.embedding.runtime import loading, map_each, needing_extra, torch_threads
+
+if TYPE_CHECKING:
+    from peakspread.stages.arrays import Array
+
+DEFAULT_TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+# Saved models hold vectors of these very files. A fixed revision also spares a call to the hub on each run.
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_ONNX_FILES = {
+    DEFAULT_TEXT_MODEL: "onnx/model_quantized.onnx",
+    "sentence-transformers/all-MiniLM-L6-v2": "onnx/model.onnx",
+    "all-MiniLM-L6-v2": "onnx/model.onnx",
+}
+
+
+class TextModel(Protocol):
+    max_tokens: int  # it reads no further
+
+    def count_tokens(self, text: str) -> int: ...
+
+    def encode(self, texts: list[str], n_jobs: int | None) -> "Array":
+        """One vector of unit length for each text."""
+
+
+@lru_cache(maxsize=1)
+def load_text_model(model: str, device: str, progress: bool) -> TextModel:
+    # The 8-bit file runs on the CPU whatever the device, so that it gives the same vectors everywhere.
+    if model == DEFAULT_TEXT_MODEL or (model in _ONNX_FILES and device == "cpu"):
+        return _MiniLM(model)
+    return _SentenceTransformer(model, device, progress)
+
+
+class _MiniLM:
+    """all-MiniLM-L6-v2 on ONNX Runtime: the mean of the tokens' states."""
+
+    max_tokens = 256
+
+    def __init__(self, model: str) -> None:
+        with needing_extra("text", "Embedding text"):
+            import onnxruntime
+            from huggingface_hub import hf_hub_download
+            from tokenizers import Tokenizer
+        with loading("text", model, "cpu"):
+            weights, vocabulary = (
+                hf_hub_download(DEFAULT_TEXT_MODEL, name, revision=_REVISION)
+                for name in (_ONNX_FILES[model], "tokenizer.json")
+            )
+        self._tokenizer = Tokenizer.from_file(vocabulary)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text))
+
+    def encode(self, texts: list[str], n_jobs: int | None) -> "Array":
+        """The 8-bit model scales its activations over a whole batch, so each text runs alone.
+
+        Its vector then owes nothing to the other texts, and no time goes to padding.
+        """
+        import numpy as np
+
+        def encode_one(ids: list[int]) -> "Array":
+            tokens = np.array([[*ids[:-1][: self.max_tokens - 1], ids[-1]]], np.int64)  # keeps the end mark
+            feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": 0 * tokens}
+            total: Array = self._session.run(None, feed)[0][0].sum(axis=0)
+            return total
+
+        totals = np.array(map_each(lambda text: encode_one(self._tokenizer.encode(text).ids), texts, n_jobs))
+        return np.asarray(totals / np.linalg.norm(totals, axis=1, keepdims=True))
+
+
+class _SentenceTransformer:
+    def __init__(self, model: str, device: str, progress: bool) -> None:
+        with needing_extra("text-torch", f"The text model {model!r} on device {device!r}"):
+            from sentence_transformers import SentenceTransformer
+            from transformers.utils.logging import disable_progress_bar
+        if not progress:
+            disable_progress_bar()
+        with loading("text", model, device):
+            self._model = SentenceTransformer(model, device=device)
+        # A model of static word vectors has no limit.
+        self.max_tokens = self._model.max_seq_length or 2**31
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._model.tokenizer.encode(text, verbose=False))
+
+    def encode(self, texts: list[str], n_jobs: int | None) -> "Array":
+        from peakspread.stages.threads import thread_count
+
+        with torch_threads(thread_count(n_jobs)):
+            vectors: Array = self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+        return vectors
