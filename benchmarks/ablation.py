@@ -13,15 +13,11 @@ import numpy as np
 from benchmarks import card
 from benchmarks.measure import markdown_table
 from peakspread import PeakSpreading
-from peakspread.stages.inference.blend import FLOW_PRIORS, PLANE_PRIORS
+from peakspread.stages.members import PRIORS
 
 
-def readings_without(*dropped):
-    priors = [-1e6 if place in dropped else prior for place, prior in enumerate(FLOW_PRIORS + PLANE_PRIORS)]
-    return {
-        "inference.blend.FLOW_PRIORS": tuple(priors[:4]),
-        "inference.blend.PLANE_PRIORS": tuple(priors[4:]),
-    }
+def members_without(word):
+    return {"stacking.PRIORS": {name: -1e6 if word in name else prior for name, prior in PRIORS.items()}}
 
 
 # Each part, and the names in `peakspread.stages` to replace in order to take it out.
@@ -31,16 +27,16 @@ PARTS = {
     "The noise floor": {"space.components._noise_floor": lambda *_: 0.0},
     "Whitening and the sphere": {"space.components.MANY_FACTORS": np.inf},
     "Thinning of valleys": {"structure.graph.VALLEY_POWER": 0},
-    "The valley graph's readings": readings_without(0, 1),
-    "The thread graph's readings": readings_without(2, 3),
-    "The balanced readings": readings_without(0, 2),
-    "The fitted readings": readings_without(1, 3),
-    "The cloud reading": readings_without(4),
-    "The ridge reading": readings_without(5),
-    "The sources' first steps": {"inference.blend.HALO_STEPS": 0},
-    "Evidence from labels": {"inference.evidence._label_score": lambda *_: 0.0},
-    "Evidence from cuts": {"inference.evidence.LEAKAGE": (0, 0)},
-    "Smoothing on the rows": {"inference.smoothing.N_STEPS": 0},
+    "The density-weighted graph": members_without("density"),
+    "The mutual-neighbor graph": members_without("mutual"),
+    "Diffusion": members_without("diffusion"),
+    "Graph kernel ridge": members_without("kernel ridge"),
+    "The Gaussian mixture": members_without("gaussian"),
+    "Linear ridge": {"stacking.PRIORS": PRIORS | {"ridge": -1e6}},
+    "The sources' first steps": {"members.diffusion.SOURCE_STEPS": 0},
+    "Evidence from labels": {"stacking._label_score": lambda *_: 0.0},
+    "Evidence from cuts": {"stacking.CONDUCTANCE": (0, 0)},
+    "Smoothing on the rows": {"smoothing.N_STEPS": 0},
 }
 
 
@@ -53,7 +49,7 @@ def scores_of_set(folder, name):
         with ExitStack() as stack:
             for target, value in replacements.items():
                 stack.enter_context(patch(f"peakspread.stages.{target}", value))
-            same_structure = all(target.startswith("inference") for target in replacements)
+            same_structure = not any(target.startswith(("space", "structure")) for target in replacements)
             model = whole if same_structure else PeakSpreading(n_jobs=1).fit(X, labelings[0][0])
             scores.append(
                 [

@@ -166,7 +166,7 @@ def test_identical_rows_count_once(share, n_columns):
     X[:n_same], truth[:n_same] = X[0], truth[0]
     model = PeakSpreading().fit(X, few_labels(truth, 3))
     assert share_right(model, truth) > 0.999
-    assert np.count_nonzero(model._structure.references.rows < n_same) == 1
+    assert np.count_nonzero(model._structure.landmarks.rows < n_same) == 1
 
 
 @pytest.mark.parametrize("n_rows", [50_000, 70_000])

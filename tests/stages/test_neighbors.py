@@ -10,13 +10,13 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from peakspread.stages.neighbors import Neighbors, find_neighbors
-from peakspread.stages.neighbors.lists import build_lists
+from peakspread.stages.neighbors.brute_force import build_brute_force
+from peakspread.stages.neighbors.inverted_file import build_inverted_file
 from peakspread.stages.neighbors.pairwise import Pairwise
-from peakspread.stages.neighbors.products import build_products
 from peakspread.stages.neighbors.tree import build_tree
 from peakspread.stages.threads import using_threads
 
-BUILDERS = {"tree": build_tree, "products": build_products, "lists": build_lists}
+BUILDERS = {"tree": build_tree, "products": build_brute_force, "lists": build_inverted_file}
 TORCH = ["torch-cpu", "torch-cuda"]
 EXACT = ["tree", "products", "pairwise", *TORCH]
 exact_only = pytest.mark.parametrize("search", EXACT, indirect=True)

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from peakspread.stages.atlas import _settle
 from peakspread.stages.duplicates import distinct_rows
+from peakspread.stages.features import Features
+from peakspread.stages.landmark_index import _settle
 from peakspread.stages.neighbors import exact_index, fast_index, find_neighbors, near_enough
 from peakspread.stages.space import fit_space
 from peakspread.stages.space.scaling import fit_scaling
@@ -57,9 +58,9 @@ def test_a_rare_flag_weighs_no_more_than_a_column():
 def test_noise_is_turned_down_only_where_signal_stands_above_it():
     rng = np.random.default_rng(0)
     noise, side = rng.normal(size=(2000, 40)), rng.choice([-1, 1], 2000)
-    assert fit_space(noise, "euclidean", False).basis is None
+    assert fit_space(Features(noise), "euclidean", False).basis is None
     X = noise + 0.5 * side[:, None]
-    points = fit_space(X, "euclidean", False).embed(X)
+    points = fit_space(Features(X), "euclidean", False).embed(Features(X))
     assert points[:, 0].var() > 10 * points[:, 1:].var(axis=0).sum()
     assert abs(np.corrcoef(points[:, 0], side)[0, 1]) > 0.9
 
@@ -68,7 +69,7 @@ def test_noise_is_turned_down_only_where_signal_stands_above_it():
 def test_components_keep_the_distances_of_wide_data_with_few_factors(form):
     rng = np.random.default_rng(0)
     X = (rng.normal(size=(400, 4)) @ rng.normal(size=(4, 500))) + 3
-    points = fit_space(form(X), "euclidean", False).embed(form(X))
+    points = fit_space(Features(form(X)), "euclidean", False).embed(Features(form(X)))
     ratios = cdist(points[:1], points[1:]) / cdist(X[:1], X[1:])
     assert np.allclose(ratios, ratios.mean(), rtol=1e-3)
 
@@ -92,9 +93,9 @@ def test_a_glance_is_kept_only_within_the_radius(n_columns, k):
 def test_anchors_and_trust_follow_their_formulas(seed):
     rows, squared = (part[:, 1:].copy() for part in random_neighbors(seed))
     reach = np.random.default_rng(seed).random(len(rows), np.float32)
-    references, trust = np.empty_like(rows), np.empty(len(rows), np.float32)
-    _settle(rows, squared, reach, references, trust)
-    assert (references == np.where(squared <= 2 * squared[:, :1], rows, rows[:, :1])).all()
+    landmarks, trust = np.empty_like(rows), np.empty(len(rows), np.float32)
+    _settle(rows, squared, reach, landmarks, trust)
+    assert (landmarks == np.where(squared <= 2 * squared[:, :1], rows, rows[:, :1])).all()
     assert np.allclose(trust, np.minimum(1, reach[rows[:, 0]] / squared[:, 0]))
 
 

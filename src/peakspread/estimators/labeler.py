@@ -12,10 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 from peakspread.estimators.features import read_features
 from peakspread.estimators.labels import Labels, read_labels
 from peakspread.estimators.running import running
+from peakspread.paper.classifier import nearest_point_classifier
 from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.assignment import Anchors, Beliefs, Labeling, label_rows, row_distributions
-from peakspread.stages.atlas import Atlas
+from peakspread.stages.assignment import Anchors, Posterior, label_rows
+from peakspread.stages.classifier import Classifier
+from peakspread.stages.features import Features
 from peakspread.stages.space import PlainSpace
+
+
+class Prediction(NamedTuple):
+    labels: Array
+    confidence: Array
+    isolated: Array
 
 
 class Solution(NamedTuple):
@@ -24,7 +32,7 @@ class Solution(NamedTuple):
     space: PlainSpace
     references: Array  # distinct points in `space`
     reference_of_row: Array
-    beliefs: Beliefs
+    posterior: Posterior
 
 
 class Labeler(ClassifierMixin, BaseEstimator):
@@ -41,14 +49,11 @@ class Labeler(ClassifierMixin, BaseEstimator):
         with self._fitting():
             X = self._read(X, reset=True)
             labels = read_labels(y, X.shape[0])
-            space, points, reference_of_row, beliefs = self._solve(X, labels)
-            # These methods know no local scale, so only a row far from the whole table is doubted.
-            reach = np.full(len(points), points[:: 1 + len(points) // 10_000].var(axis=0).sum())
-            self._atlas = Atlas(space, points, reach, n_anchors=1)
+            space, points, reference_of_row, posterior = self._solve(X, labels)
             self._anchors = Anchors(
                 reference_of_row.astype(np.int32)[:, None], np.ones(X.shape[0], np.float32)
             )
-            self._store(labels, beliefs)
+            self._store(labels, nearest_point_classifier(space, points, posterior))
         return self
 
     @contextmanager
@@ -67,17 +72,16 @@ class Labeler(ClassifierMixin, BaseEstimator):
 
     def _anchor(self, X: Any) -> Anchors:
         X = self._read(X, reset=False)
-        return self._current_atlas().anchor(X)
+        return self._classifier.index.anchor(Features(X), getattr(self, "device", "cpu"))
 
-    def _current_atlas(self) -> Atlas:
-        return self._atlas
-
-    def _store(self, labels: Labels, beliefs: Beliefs) -> None:
+    def _store(self, labels: Labels, classifier: Classifier) -> None:
         """Give the fitted rows their results. Given labels stay."""
-        self._labels, self._beliefs = labels, beliefs
+        self._labels, self._classifier = labels, classifier
         rows, codes, names = labels
         self.classes_ = np.sort(names)
-        self.transduction_, self.confidence_, self.isolated_ = label_rows(beliefs, self._anchors, names)
+        self.transduction_, self.confidence_, self.isolated_ = label_rows(
+            classifier.posterior, self._anchors, names
+        )
         self.transduction_[rows], self.confidence_[rows], self.isolated_[rows] = names[codes], 1, False
         self.__dict__.pop("label_distributions_", None)
 
@@ -87,7 +91,7 @@ class Labeler(ClassifierMixin, BaseEstimator):
         self._check_has_rows()
         rows, codes, names = self._labels
         with running(self.n_jobs):
-            table = row_distributions(self._beliefs, self._anchors, np.argsort(names))
+            table = self._classifier.probabilities_anchored(self._anchors)[:, np.argsort(names)]
         table[rows] = names[codes][:, None] == self.classes_
         return table
 
@@ -96,11 +100,11 @@ class Labeler(ClassifierMixin, BaseEstimator):
         if not hasattr(self, "_anchors"):
             raise AttributeError("A loaded model only predicts: its file does not hold the fitted rows.")
 
-    def predict_with_confidence(self, X: Any) -> Labeling:
+    def predict_with_confidence(self, X: Any) -> Prediction:
         """Return the `labels`, `confidence` and `isolated` flags of new rows, in one pass."""
         check_is_fitted(self)
         with running(self.n_jobs, self.verbose):
-            return label_rows(self._beliefs, self._anchor(X), self._labels.names)
+            return Prediction(*label_rows(self._classifier.posterior, self._anchor(X), self._labels.names))
 
     def predict(self, X: Any) -> Array:
         return self.predict_with_confidence(X).labels
@@ -108,7 +112,7 @@ class Labeler(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
         with running(self.n_jobs, self.verbose):
-            return row_distributions(self._beliefs, self._anchor(X), np.argsort(self._labels.names))
+            return self._classifier.probabilities_anchored(self._anchor(X))[:, np.argsort(self._labels.names)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the labeled rows of `X`."""
@@ -118,7 +122,7 @@ class Labeler(ClassifierMixin, BaseEstimator):
         return float(np.average(names[codes] == predicted[rows], weights=weights))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_beliefs")
+        return hasattr(self, "_classifier")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

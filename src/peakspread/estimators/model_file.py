@@ -12,16 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 from peakspread.atomic import atomic_path
 from peakspread.estimators.labeler import Labeler
 from peakspread.estimators.labels import Labels
-from peakspread.stages.assignment import Beliefs
-from peakspread.stages.atlas import Atlas
-from peakspread.stages.neighbors.pairwise import Pairwise
-from peakspread.stages.space import PlainSpace, Space
-from peakspread.stages.space.scaling import Scaling
+from peakspread.model_file.classifier import pack_classifier, unpack_classifier
+from peakspread.model_file.format_1 import migrate_classifier
 
 FORMAT = "peakspread model"
 VERSION = 1
-# Renaming one of these records or their fields changes the format.
-SPACES: dict[str, Any] = {"Space": Space, "PlainSpace": PlainSpace, "Pairwise": Pairwise, "Scaling": Scaling}
 KEPT_ATTRIBUTES = ("n_features_in_", "scaled_", "estimated_accuracy_", "accuracy_interval_")
 MACHINE_PARAMETERS = ("device", "n_jobs", "verbose")
 
@@ -33,8 +28,7 @@ class SavableLabeler(Labeler):
         `metadata` must be fit for JSON; the loaded model has it as `metadata_`.
         """
         check_is_fitted(self)
-        atlas, names = self._atlas, self._labels.names
-        arrays = {"points": atlas.points, "reach": atlas.reach, **self._beliefs._asdict()}
+        names, (described, arrays) = self._labels.names, pack_classifier(self._classifier)
         parameters = {
             name: value for name, value in self.get_params().items() if name not in MACHINE_PARAMETERS
         }
@@ -49,8 +43,7 @@ class SavableLabeler(Labeler):
             "feature_names": getattr(self, "feature_names_in_", None),
             "classes": names,
             "class_dtype": names.dtype.str if names.dtype.kind != "T" else "O",
-            "n_anchors": atlas.n_anchors,
-            "space": _pack(atlas.space, "space", arrays),
+            "classifier": described,
             "metadata": getattr(self, "metadata_", {}) if metadata is None else metadata,
         }
         text = json.dumps(header, default=lambda value: value.tolist())
@@ -90,17 +83,14 @@ _DAMAGE = (
 def _restore(estimator: type[SavableLabeler], header: dict[str, Any], arrays: dict[str, Any]) -> Any:
     model = estimator(**header["parameters"])
     names, no_rows = np.array(header["classes"], header["class_dtype"]), np.empty(0, np.int64)
-    atlas = Atlas(_unpack(header["space"], arrays), arrays["points"], arrays["reach"], header["n_anchors"])
-    beliefs = Beliefs(arrays["distributions"], arrays["isolated"])
-    # The kernels check no bounds, so the parts must fit together.
-    shapes = {
-        (len(atlas.points), len(names)),
-        (len(atlas.reach), len(names)),
-        (len(beliefs.isolated), len(names)),
-    }
-    if shapes != {beliefs.distributions.shape} or not 1 <= atlas.n_anchors <= min(len(atlas.points), 16):
+    classifier = (
+        unpack_classifier(header["classifier"], arrays)
+        if "classifier" in header
+        else migrate_classifier(header, arrays)
+    )
+    if classifier.n_classes != len(names):
         raise ValueError("its parts differ in size")
-    model._atlas, model._beliefs, model._labels = atlas, beliefs, Labels(no_rows, no_rows, names)
+    model._classifier, model._labels = classifier, Labels(no_rows, no_rows, names)
     model.classes_, model.metadata_ = np.sort(names), header["metadata"]
     for name in KEPT_ATTRIBUTES:
         if (value := header["attributes"].get(name)) is not None:
@@ -110,24 +100,3 @@ def _restore(estimator: type[SavableLabeler], header: dict[str, Any], arrays: di
     if header["parameters"].get("class_prior") is not None:
         model._proportions = np.array(model.class_prior)[np.argsort(np.argsort(names))]
     return model
-
-
-def _pack(value: Any, name: str, arrays: dict[str, Any]) -> Any:
-    """Describe a space in JSON terms, moving its arrays into `arrays`."""
-    if isinstance(value, np.ndarray):
-        arrays[name] = value
-        return {"array": name}
-    if isinstance(value, tuple):
-        fields = {field: _pack(part, f"{name}.{field}", arrays) for field, part in value._asdict().items()}  # type: ignore[attr-defined]
-        return {"record": type(value).__name__, "fields": fields}
-    return value
-
-
-def _unpack(value: Any, arrays: dict[str, Any]) -> Any:
-    if not isinstance(value, dict):
-        return value
-    if "array" in value:
-        return arrays[value["array"]]
-    return SPACES[value["record"]](
-        **{field: _unpack(part, arrays) for field, part in value["fields"].items()}
-    )

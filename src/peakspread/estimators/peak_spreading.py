@@ -1,7 +1,6 @@
 """The default labeler."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple, Self
@@ -14,13 +13,11 @@ from peakspread.estimators.limits import check_parameters
 from peakspread.estimators.model_file import SavableLabeler
 from peakspread.estimators.partitioned import PartitionedLabeler, is_dask
 from peakspread.estimators.running import running
+from peakspread.stages import learner
 from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.atlas import Atlas
-from peakspread.stages.inference import attach_labels, contradicted_labels, spread_labels
-from peakspread.stages.inference.suggestions import suggest_rows
+from peakspread.stages.features import Features
 from peakspread.stages.neighbors.devices import check_device
-from peakspread.stages.space import Space
-from peakspread.stages.structure import Structure, structure_of_features, structure_of_pairs
+from peakspread.stages.structure import Structure
 
 PAIRWISE = ("precomputed", "affinity")
 
@@ -130,14 +127,8 @@ class PeakSpreading(PartitionedLabeler, SavableLabeler):
         """Return the `n` unlabeled rows most worth labeling next, best first, or all there are."""
         self._check_has_rows()
         with running(self.n_jobs):
-            rows = suggest_rows(
-                self._structure,
-                _count(n),
-                self._labels.rows,
-                self._seeds.cells,
-                self._beliefs,
-                len(self._anchors.trust),
-            )
+            rows = learner.suggest(self._structure, self._learned, _count(n), self._places)
+            rows = self._pool[rows]
         return self._in_table(rows)
 
     def suspects(self) -> Suspects:
@@ -145,13 +136,13 @@ class PeakSpreading(PartitionedLabeler, SavableLabeler):
         self._check_has_rows()
         rows, codes, names = self._labels
         with running(self.n_jobs):
-            which, likely, doubt = contradicted_labels(self._structure, self._seeds)
+            which, likely, doubt = self._learned.assessment.suspects
         return Suspects(self._in_table(rows[which]), names[codes[which]], names[likely], doubt)
 
     @cached_property
     def cells_(self) -> Array:
         self._check_has_rows()
-        return np.asarray(self._structure.cells.of_row[self._anchors.references[:, 0]])
+        return np.asarray(self._structure.cells.of_row[self._anchors.landmarks[:, 0]])
 
     def _check_parameters(self) -> None:
         check_parameters(self, metric=("euclidean", "cosine", *PAIRWISE), scale=("auto", True, False))
@@ -166,37 +157,31 @@ class PeakSpreading(PartitionedLabeler, SavableLabeler):
 
     def _fit(self, X: Matrix, labels: Labels, pool: Array | None) -> None:
         proportions = read_proportions(self.class_prior, labels.names)
-        self._atlas, self._structure = self._build(X, pool)
-        references, space = self._structure.references, self._atlas.space
-        self._anchors = self._atlas.anchor(X, (references.sampled, references.of_sampled))
-        self.center_indices_ = self._in_table(references.rows[self._structure.cells.centers])
-        self.scaled_ = isinstance(space, Space) and space.scaling.compress
+        self._pool = np.arange(X.shape[0]) if self.metric in PAIRWISE else read_pool(pool, X.shape[0])
+        self._features, self._structure = Features(X), self._build(X, self._pool)
+        self._anchors = self._structure.anchors
+        if len(self._pool) < X.shape[0]:
+            self._anchors = self._structure.index.anchor(self._features, self.device)
         self.__dict__.pop("cells_", None)
         self._spread(labels, proportions)
+        self.center_indices_ = self._in_table(self._pool[self._learned.centers])
+        self.scaled_ = self._learned.scaled
 
-    def _current_atlas(self) -> Atlas:
-        """`device` may have been set since fitting or loading."""
-        if self._atlas.device != self.device:
-            check_device(self.device)
-            self._atlas = replace(self._atlas, device=self.device)
-        return self._atlas
-
-    def _build(self, X: Matrix, pool: Array | None) -> tuple[Atlas, Structure]:
-        if self.metric in PAIRWISE:
-            return structure_of_pairs(X, affinities=self.metric == "affinity")
+    def _build(self, X: Matrix, pool: Array) -> Structure:
         scale = self.scale if self.scale == "auto" else bool(self.scale)
-        return structure_of_features(X, read_pool(pool, X.shape[0]), self.metric, scale, self.device)
+        return learner.build_structure(Features(X)[pool], self.metric, scale, self.device)
 
     def _spread(self, labels: Labels, proportions: Array | None) -> None:
-        structure = self._structure
-        seeds = attach_labels(structure, self._anchors.references[labels.rows, 0], labels.codes)
-        sampled = structure.references.sampled
-        exact = sampled.take(np.searchsorted(sampled, labels.rows), mode="clip") == labels.rows
-        beliefs, (expected, interval) = spread_labels(structure, seeds, exact, proportions)
-        self._seeds, self._proportions = seeds, proportions
-        self.estimated_accuracy_ = np.nan if np.isnan(interval[0]) else expected
-        self.accuracy_interval_ = interval
-        self._store(labels, beliefs)
+        rows, codes, names = labels
+        places = np.searchsorted(self._pool, rows)
+        places[self._pool.take(places, mode="clip") != rows] = -1
+        audited = np.zeros(len(rows), bool)
+        examples = learner.Examples(self._features[rows], codes, places, audited, len(names), proportions)
+        self._learned = learner.learn(self._structure, examples)
+        self._places, self._proportions = places[places >= 0], proportions
+        accuracy = self._learned.assessment.accuracy
+        self.estimated_accuracy_, self.accuracy_interval_ = accuracy.estimate, accuracy[1:]
+        self._store(labels, self._learned.classifier)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -228,7 +213,7 @@ def suggest(
             table.gather(none)
             return table.rows[suggest(table.X, n, metric=metric, scale=scale, device=device, n_jobs=n_jobs)]
         X = model._read(X, reset=True)
-        return suggest_rows(model._build(X, None)[1], n, none, none, None, X.shape[0])
+        return (pool := read_pool(None, X.shape[0]))[learner.suggest(model._build(X, pool), None, n, none)]
 
 
 def _count(n: int) -> int:

@@ -12,7 +12,7 @@ from peakspread.paper.peaks import find_peaks
 from peakspread.paper.peaks.centers import covering_centers
 from peakspread.paper.peaks.votes import adrift, label_centers
 from peakspread.stages.arrays import Matrix
-from peakspread.stages.assignment import Beliefs, with_doubt
+from peakspread.stages.assignment import Posterior, with_doubt
 from peakspread.stages.space import plain_space
 
 
@@ -106,5 +106,5 @@ class IDPCLGC(SavableLabeler):
         self.cutoff_, self.n_neighbors_, self.sigma_ = peaks.cutoff, k, sigma
         self.density_, self.delta_ = peaks.of_rows()
         self.center_indices_, self.cells_ = first[cells.centers], cells.of_row[point_of_row]
-        beliefs = with_doubt(Beliefs(distributions[cells.of_row], isolated))
-        return Solution(space, peaks.points, point_of_row, beliefs)
+        posterior = with_doubt(Posterior(distributions[cells.of_row], isolated))
+        return Solution(space, peaks.points, point_of_row, posterior)

@@ -6,13 +6,13 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from peakspread.paper.spreading import spreader
 from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.assignment import Beliefs
+from peakspread.stages.assignment import Posterior
 from peakspread.stages.neighbors import exact_index, find_neighbors
-from peakspread.stages.spreading import spreader
 from peakspread.stages.threads import map_blocks
 
-Spread = Callable[[Array], Beliefs]  # from Y, of shape (n_nodes, n_classes), to each node's result
+Spread = Callable[[Array], Posterior]  # from Y, of shape (n_nodes, n_classes), to each node's result
 
 DENSE_NODES = 20_000  # 3.2 GB of weights
 FAINT = float(np.finfo(np.float64).eps)  # a weight below this is lost beside 1: no real path
@@ -25,9 +25,9 @@ def dense_lgc(points: Array, sigma: float, alpha: float) -> Spread:
     parts = _connected_parts(weights)
     spread = graph_lgc(points, weights, alpha)
 
-    def spread_within_parts(seeds: Array) -> Beliefs:
+    def spread_within_parts(seeds: Array) -> Posterior:
         distributions, empty = spread(seeds)
-        return Beliefs(distributions, empty | ~np.isin(parts, parts[seeds.any(axis=1)]))
+        return Posterior(distributions, empty | ~np.isin(parts, parts[seeds.any(axis=1)]))
 
     return spread_within_parts
 
@@ -75,12 +75,12 @@ def normalized(weights: Matrix) -> Matrix:
     return weights
 
 
-def read_scores(points: Array, scores: Array) -> Beliefs:
+def read_scores(points: Array, scores: Array) -> Posterior:
     """Turn scores into distributions. A node with none is isolated and copies the nearest that has some."""
     scores = np.maximum(scores, 0)
     reached = scores.sum(axis=1) > 0
     scores = scores[nearest_of(reached, points)]
-    return Beliefs(scores / scores.sum(axis=1, keepdims=True), ~reached)
+    return Posterior(scores / scores.sum(axis=1, keepdims=True), ~reached)
 
 
 def nearest_of(chosen: Array, points: Array) -> Array:

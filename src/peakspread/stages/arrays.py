@@ -4,6 +4,14 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
+from peakspread.errors import InputError
+
 Array: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = Any  # a SciPy CSR array; SciPy ships no type information
 Matrix: TypeAlias = Any  # an `Array` or a `Sparse`, one row a sample
+
+
+def require_columns(rows: Matrix, n_columns: int) -> None:
+    """The kernels check no bounds, so rows of another width must not reach them."""
+    if rows.shape[1] != n_columns:
+        raise InputError(f"The rows have {rows.shape[1]:,} values where the model expects {n_columns:,}.")

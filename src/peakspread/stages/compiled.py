@@ -24,7 +24,11 @@ def kernel(function: Function) -> Function:
 
 
 def vector_kernel(function: Function) -> Function:
-    """Compile with freedom to reorder sums, which lets them use vector instructions."""
+    """Compile with freedom to reorder sums, which lets them use vector instructions.
+
+    Only for loops that store nothing. One that does is compiled twice, and where the arrays happen to lie
+    picks the version that runs, so its sums would differ from run to run.
+    """
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 

@@ -21,7 +21,7 @@ def pool_rows(n_rows: int) -> Array:
 
 
 def take_rows(X: Matrix, rows: Array) -> Matrix:
-    """`X[rows]` for ascending rows, without a copy where they are consecutive."""
-    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+    """`X[rows]` without a copy where they are consecutive."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and rows[0] >= 0 and (np.diff(rows) == 1).all():
         return X[rows[0] : rows[-1] + 1]
     return X.take(rows, axis=0) if isinstance(X, np.ndarray) and X.flags.c_contiguous else X[rows]

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from peakspread.estimators.labeler import Labeler
+from peakspread.estimators.labeler import Labeler, Prediction
 from peakspread.estimators.labels import Labels
 from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.assignment import Labeling
 
 if TYPE_CHECKING:
     from peakspread.estimators.partitioned.results import LazyResults
@@ -48,7 +47,7 @@ class PartitionedLabeler(Labeler):
         """Turn positions among the fitted rows into the whole table's row numbers."""
         return self._table.rows[rows] if self._table else rows
 
-    def predict_with_confidence(self, X: Any) -> Labeling:
+    def predict_with_confidence(self, X: Any) -> Prediction:
         """Return the `labels`, `confidence` and `isolated` flags of new rows, in one pass."""
         return self._lazy(X).labeling() if is_dask(X) else super().predict_with_confidence(X)
 

@@ -1,6 +1,5 @@
 """Lazy results of a fitted labeler, a task for each block of rows."""
 
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -10,15 +9,14 @@ from dask.base import compute
 from dask.delayed import delayed
 from sklearn.base import clone
 
+from peakspread.estimators.labeler import Prediction
 from peakspread.estimators.partitioned import is_dask
 from peakspread.estimators.partitioned.blocks import reading, with_sizes
 from peakspread.estimators.partitioned.given import GivenLabels
 from peakspread.estimators.running import running
 from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Labeling
 
 _RESULT = np.dtype([("code", np.int32), ("confidence", np.float32), ("isolated", bool)])
-_indexing = threading.Lock()
 
 
 class LazyResults:
@@ -29,10 +27,10 @@ class LazyResults:
         # One node of the graph holds the model, so a worker gets it once, and again if it restarts.
         self._model = delayed(_for_workers(model), traverse=False)
 
-    def labeling(self) -> Labeling:
+    def labeling(self) -> Prediction:
         results = self._map(_labeling, _RESULT)
         labels = results["code"].map_blocks(self._classes.take, meta=self._classes[:0])
-        return Labeling(labels, results["confidence"], results["isolated"])
+        return Prediction(labels, results["confidence"], results["isolated"])
 
     def distributions(self) -> Any:
         return self._map(_distributions, np.float64, n_columns=len(self._classes))
@@ -78,7 +76,7 @@ def _for_workers(model: Any) -> Any:
     """Only what prediction needs, on one thread: a worker runs a task on each of its own."""
     slim = clone(model).set_params(n_jobs=1, verbose=False)
     no_rows = np.empty(0, np.int64)
-    slim._atlas, slim._beliefs = model._current_atlas(), model._beliefs
+    slim._classifier = model._classifier
     slim._labels = model._labels._replace(rows=no_rows, codes=no_rows)
     slim.classes_, slim.n_features_in_ = model.classes_, model.n_features_in_
     return slim
@@ -86,8 +84,6 @@ def _for_workers(model: Any) -> Any:
 
 def _run(work: Callable[..., Array], model: Any, block: Any, place: Array, given: Array | None) -> Array:
     number, size = place[0]
-    with _indexing:  # the first task builds the index for all of this worker's threads
-        _ = model._atlas.index
     with reading(block, int(number), size):
         return work(model, block, np.full(block.shape[0], -1) if given is None else given)
 
@@ -110,4 +106,4 @@ def _distributions(model: Any, block: Any, given: Array) -> Array:
 
 def _nearest_references(model: Any, block: Any, given: Array) -> Array:
     with running(1):
-        return model._anchor(block).references[:, 0] if len(given) else np.empty(0, np.int32)
+        return model._anchor(block).landmarks[:, 0] if len(given) else np.empty(0, np.int32)

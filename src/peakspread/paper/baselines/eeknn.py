@@ -8,12 +8,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from peakspread.estimators.features import read_features
+from peakspread.estimators.labeler import Prediction
 from peakspread.estimators.running import running
 from peakspread.paper.baselines.baseline import Baseline
 from peakspread.paper.baselines.evidence import edit_labels
 from peakspread.paper.lgc import Spread
 from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Beliefs, Labeling
+from peakspread.stages.assignment import Posterior
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -41,10 +42,10 @@ class EEKNN(Baseline):
     def prepare(self, points: Array, n_classes: int) -> Spread:
         return partial(self._edit_and_pool, points)
 
-    def _edit_and_pool(self, points: Array, seeds: Array) -> Beliefs:
+    def _edit_and_pool(self, points: Array, seeds: Array) -> Posterior:
         labeled = seeds.any(axis=1)
         self._evidence = edit_labels(points[labeled], seeds[labeled], self.n_editors, self.sigma)
-        return Beliefs(
+        return Posterior(
             self._evidence.pool(points, self.n_neighbors, self.dependence), np.zeros(len(points), bool)
         )
 
@@ -52,12 +53,12 @@ class EEKNN(Baseline):
         """New rows are classified like fitted ones, not by way of the nearest fitted row."""
         check_is_fitted(self)
         with running(self.n_jobs, self.verbose):
-            points = self._atlas.space.embed(read_features(self, X, reset=False))
+            points = self._classifier.index.space.embed(read_features(self, X, reset=False))
             return self._evidence.pool(points, self.n_neighbors, self.dependence)
 
-    def predict_with_confidence(self, X: Any) -> Labeling:
+    def predict_with_confidence(self, X: Any) -> Prediction:
         pooled = self._pooled(X)
-        return Labeling(
+        return Prediction(
             self._labels.names[pooled.argmax(axis=1)], pooled.max(axis=1), np.zeros(len(pooled), bool)
         )
 

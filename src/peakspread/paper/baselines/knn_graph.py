@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from peakspread.paper.lgc import graph_lgc, nearest_of, normalized, read_scores
+from peakspread.paper.spreading import spreader
 from peakspread.stages.arrays import Array, Sparse
-from peakspread.stages.assignment import Beliefs
+from peakspread.stages.assignment import Posterior
 from peakspread.stages.neighbors import Neighbors, exact_index, find_neighbors
-from peakspread.stages.spreading import spreader
 
 LEAK = 1e-10  # keeps a part with no label from making the system singular
 
@@ -38,7 +38,7 @@ def knn_graph(points: Array, k: int, sigma: float | None) -> Sparse:
     return weights.maximum(weights.T)
 
 
-def clamped_spreading(points: Array, weights: Sparse, seeds: Array) -> Beliefs:
+def clamped_spreading(points: Array, weights: Sparse, seeds: Array) -> Posterior:
     """Return the limit of F ← SF with the labeled nodes reset: F_u = (I − S_uu)⁻¹ S_ul Y_l."""
     free, scores = np.flatnonzero(~seeds.any(axis=1)), seeds.copy()
     if len(free):
@@ -55,9 +55,9 @@ def noise(points: Array, weights: Sparse, seeds: Array, share: float) -> Array:
     return np.isin(np.arange(len(points)), least_first[: int(share * np.sum(~labeled))])
 
 
-def lgc_without_noise(points: Array, weights: Sparse, seeds: Array, share: float, alpha: float) -> Beliefs:
+def lgc_without_noise(points: Array, weights: Sparse, seeds: Array, share: float, alpha: float) -> Posterior:
     """Run LGC on all but the noise, which then takes the result of the nearest remaining node."""
     kept = ~noise(points, weights, seeds, share)
     distributions, isolated = graph_lgc(points[kept], weights[kept][:, kept], alpha)(seeds[kept])
     source = (np.cumsum(kept) - 1)[nearest_of(kept, points)]
-    return Beliefs(distributions[source], isolated[source])
+    return Posterior(distributions[source], isolated[source])

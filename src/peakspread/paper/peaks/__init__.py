@@ -12,7 +12,7 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.cells import NO_PARENT
 from peakspread.stages.duplicates import Distinct, distinct_rows
 from peakspread.stages.neighbors import exact_index
-from peakspread.stages.neighbors.products import Products
+from peakspread.stages.neighbors.brute_force import BruteForce
 from peakspread.stages.neighbors.tree import Tree
 
 
@@ -21,7 +21,7 @@ class Peaks(NamedTuple):
 
     distinct: Distinct
     points: Array
-    search: Tree | Products
+    search: Tree | BruteForce
     counts: Array  # how many rows each point stands for in densities and neighborhoods
     cutoff: float
     density: Array

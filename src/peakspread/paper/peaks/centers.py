@@ -3,8 +3,8 @@
 import numpy as np
 
 from peakspread.paper.peaks import Peaks
+from peakspread.paper.peaks.cover import cover
 from peakspread.stages.arrays import Array
-from peakspread.stages.cells import cover
 from peakspread.stages.threads import map_blocks
 
 

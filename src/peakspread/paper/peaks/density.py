@@ -6,14 +6,14 @@ from peakspread.paper.peaks.boxes import sum_by_boxes
 from peakspread.paper.peaks.pairs import squared_distance
 from peakspread.stages.arrays import Array
 from peakspread.stages.compiled import kernel
-from peakspread.stages.neighbors.products import TILE, Products
+from peakspread.stages.neighbors.brute_force import TILE, BruteForce
 from peakspread.stages.neighbors.tree import Tree
 from peakspread.stages.threads import map_blocks
 
 GAUSSIAN_REACH = 37  # in squared cutoffs; a farther row adds less than rounding takes from the row's own 1
 
 
-def densities(search: Tree | Products, counts: Array, cutoff: float, gaussian: bool) -> Array:
+def densities(search: Tree | BruteForce, counts: Array, cutoff: float, gaussian: bool) -> Array:
     reach = GAUSSIAN_REACH * cutoff**2 if gaussian else _least_square(cutoff)
     decay = cutoff**-2 if gaussian else 0.0
     sums = np.zeros(len(counts))
@@ -32,7 +32,7 @@ def _least_square(distance: float) -> float:
     return square
 
 
-def _sum_by_products(products: Products, counts: Array, reach: float, decay: float, sums: Array) -> None:
+def _sum_by_products(products: BruteForce, counts: Array, reach: float, decay: float, sums: Array) -> None:
     def add_tiles(block: slice) -> None:
         for start in range(0, len(counts), TILE):
             least, looseness = products.bounds(products.points[block], slice(start, start + TILE))

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from peakspread.stages.arrays import Array
 from peakspread.stages.compiled import inlined, kernel
 from peakspread.stages.neighbors import TREE_COLUMNS
-from peakspread.stages.neighbors.products import build_products
+from peakspread.stages.neighbors.brute_force import build_brute_force
 from peakspread.stages.threads import map_blocks
 
 
@@ -37,7 +37,7 @@ def near_pairs(points: Array, counts: Array, squared_reach: float) -> tuple[Arra
 
     if points.shape[1] <= TREE_COLUMNS:
         return tally(*KDTree(points).query_pairs(1.001 * np.sqrt(squared_reach), output_type="ndarray").T)
-    products = build_products(points)
+    products = build_brute_force(points)
 
     def with_earlier_points(block: slice) -> tuple[Array, Array]:
         least, _ = products.bounds(points[block], slice(block.stop))

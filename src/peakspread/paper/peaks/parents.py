@@ -6,12 +6,12 @@ from peakspread.paper.peaks.pairs import squared_distance
 from peakspread.stages.arrays import Array
 from peakspread.stages.cells import NO_PARENT
 from peakspread.stages.compiled import kernel
-from peakspread.stages.neighbors.products import TILE, Products
+from peakspread.stages.neighbors.brute_force import TILE, BruteForce
 from peakspread.stages.neighbors.tree import Tree
 from peakspread.stages.threads import map_blocks
 
 
-def nearest_denser(search: Tree | Products, density: Array) -> tuple[Array, Array]:
+def nearest_denser(search: Tree | BruteForce, density: Array) -> tuple[Array, Array]:
     """Return each point's parent and squared distance to it; `NO_PARENT` and infinity for the densest.
 
     Of two equally dense points the earlier counts as denser. Of two equally near, the denser is the parent.
@@ -23,12 +23,12 @@ def nearest_denser(search: Tree | Products, density: Array) -> tuple[Array, Arra
     if isinstance(search, Tree):
         _search_tree(search, rank[search.rows], parent_rank, squared)
     else:
-        ranked = Products(search.points[order], search.center, search.centered[order], search.norms[order])
+        ranked = BruteForce(search.points[order], search.center, search.centered[order], search.norms[order])
         _search_products(ranked, parent_rank, squared)
     return np.where(parent_rank == NO_PARENT, NO_PARENT, order[parent_rank])[rank], squared[rank]
 
 
-def _search_products(ranked: Products, parent_rank: Array, squared: Array) -> None:
+def _search_products(ranked: BruteForce, parent_rank: Array, squared: Array) -> None:
     def scan_tiles(block: slice) -> None:
         for start in range(0, block.stop, TILE):
             least, _ = ranked.bounds(ranked.points[block], slice(start, min(start + TILE, block.stop)))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.neighbors.lists import Lists, build_lists
-from peakspread.stages.neighbors.products import Products, build_products
+from peakspread.stages.neighbors.brute_force import BruteForce, build_brute_force
+from peakspread.stages.neighbors.inverted_file import InvertedFile, build_inverted_file
 from peakspread.stages.neighbors.shortlist import Index, Neighbors, empty_shortlists
 from peakspread.stages.neighbors.tree import Tree, build_tree
 from peakspread.stages.threads import map_blocks
@@ -24,8 +24,8 @@ FEW_COLUMNS = 3  # up to here a sample covers the space densely, and a tree beat
 TREE_COLUMNS = 8  # with more columns a tree visits most of its leaves
 
 
-def exact_index(points: Array) -> Tree | Products:
-    return build_tree(points) if points.shape[1] <= TREE_COLUMNS else build_products(points)
+def exact_index(points: Array) -> Tree | BruteForce:
+    return build_tree(points) if points.shape[1] <= TREE_COLUMNS else build_brute_force(points)
 
 
 def fast_index(points: Array, device: str = "cpu") -> Index:
@@ -33,7 +33,7 @@ def fast_index(points: Array, device: str = "cpu") -> Index:
     if points.shape[1] <= FEW_COLUMNS:
         return build_tree(points)
     if device == "cpu":
-        return build_lists(points)
+        return build_inverted_file(points)
     from peakspread.stages.neighbors.gpu import Gpu  # PyTorch is optional, and slow to import
 
     return Gpu(points, device)
@@ -53,7 +53,7 @@ def find_neighbors(index: Index, queries: Matrix, k: int) -> Neighbors:
 
 def near_enough(index: Index, queries: Matrix, k: int, radii: Array) -> Neighbors:
     """Search on this thread. A glance will do where it finds a point within that point's squared radius."""
-    if not isinstance(index, Tree | Lists):
+    if not isinstance(index, Tree | InvertedFile):
         return index.search(queries, k)
     found = index.glance(queries, k)
     again = np.flatnonzero(found.squared[:, 0] > radii.take(found.rows[:, 0]))

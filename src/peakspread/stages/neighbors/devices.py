@@ -2,26 +2,28 @@
 
 import re
 
+from peakspread.errors import InputError
+
 
 def check_device(device: str) -> None:
     if device == "cpu":
         return
     named = re.fullmatch(r"cuda(?::(0|[1-9][0-9]*))?", str(device))
     if not named:
-        raise ValueError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
+        raise InputError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}.")
     try:
         import torch
     except ImportError:
-        raise ValueError(
+        raise InputError(
             f"Device {device!r} needs PyTorch, from the `gpu` extra. "
             "In peakspread's source folder, run: pip install '.[gpu]'"
         ) from None
     if not torch.cuda.is_available():
-        raise ValueError(
+        raise InputError(
             f"Device {device!r} needs a CUDA GPU, and PyTorch {torch.__version__} finds none. "
             "Check the driver and that this PyTorch is built for CUDA, or use device 'cpu'."
         )
     if int(named[1] or 0) >= torch.cuda.device_count():
-        raise ValueError(
+        raise InputError(
             f"There is no device {device!r}: the last is 'cuda:{torch.cuda.device_count() - 1}'."
         )

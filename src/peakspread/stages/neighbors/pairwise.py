@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from peakspread.errors import InputError
 from peakspread.stages.arrays import Array, Matrix
 from peakspread.stages.duplicates import Distinct, distinct_rows
 from peakspread.stages.neighbors.shortlist import Neighbors
@@ -60,7 +61,7 @@ def distinct_lines(distances: Matrix) -> Distinct:
     n = len(distinct.first)
     n_apart = sum(np.count_nonzero(distances[row, distinct.first]) for row in distinct.first)
     if n > 2 and 2 * n_apart <= n * (n - 1):
-        raise ValueError(
+        raise InputError(
             "At least half of the distances between different rows are 0. "
             "Fill both triangles of X, or use a sparse matrix to leave pairs out."
         )

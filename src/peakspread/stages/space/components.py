@@ -20,14 +20,12 @@ class Components(NamedTuple):
     many_factors: bool  # the variance is spread over many components, as in images and text
 
 
-def fit_components(sample: Matrix, mean: Array) -> Components | None:
-    """Return a weighted basis for float32 rows, or None where the columns serve as they are."""
+def fit_components(sample: Matrix, mean: Array, most: int) -> Components | None:
+    """Return up to `most` weighted directions for float32 rows, or None if the columns serve as they are."""
     n_rows, n_columns = sample.shape
     too_wide = n_columns > MAX_COMPONENTS  # later steps take time cubic in the columns
     if n_columns < 6 or (n_rows < 30 and not too_wide):
         return None
-    # The variance of word counts is spread thinly, over more components than that of dense data.
-    most = 2 * MAX_COMPONENTS if sparse.issparse(sample) else MAX_COMPONENTS
     variances, basis, total = _principal_components(sample, mean, most)
     if total <= 0:  # the sample shows no direction, but other rows may differ in any
         any_basis = np.random.default_rng(0).standard_normal((n_columns, WIDE)) / np.sqrt(WIDE)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakspread.stages.arrays import Array
+from peakspread.stages.arrays import Array, require_columns
 from peakspread.stages.compiled import kernel
 
 LARGEST = 1e15  # its square still fits a float32
@@ -22,6 +22,7 @@ class Scaling(NamedTuple):
     compress: bool
 
     def apply(self, X: Array) -> Array:
+        require_columns(X, len(self.fill))
         # Float32 is read as it is. All else goes through float64, so that a large offset costs no digits.
         X = np.require(X, np.float32 if X.dtype == np.float32 else np.float64, ["C", "W"])
         points = np.empty(X.shape, np.float32)

@@ -1,64 +1,122 @@
-"""All that is built from the features alone: reference rows, their graph, its cells and the center graphs."""
+"""All that is built from the features alone: landmarks, their graph, its cells and the center graphs."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from peakspread.errors import InputError
 from peakspread.stages.arrays import Array, Matrix, Sparse
-from peakspread.stages.atlas import Atlas, reach_of
+from peakspread.stages.assignment import Anchors
 from peakspread.stages.cells import Cells
+from peakspread.stages.features import Features
+from peakspread.stages.landmark_index import LandmarkIndex, reach_of
 from peakspread.stages.neighbors import FEW_COLUMNS, find_neighbors
 from peakspread.stages.neighbors.pairwise import Pairwise, distinct_lines, typical_distance
-from peakspread.stages.sampling import POOL_SIZE, spread_rows, take_rows
+from peakspread.stages.sampling import POOL_SIZE, spread_rows
 from peakspread.stages.space import fit_space, space_sample_size
 from peakspread.stages.structure.coarsening import between_cells, find_cells, membership
 from peakspread.stages.structure.graph import Graph, affinity_graph, neighbor_count, neighbor_graphs
+from peakspread.stages.structure.landmarks import Landmarks, choose_landmarks
 from peakspread.stages.structure.near_copies import merge_near_copies
-from peakspread.stages.structure.references import References, choose_references
 
 N_ANCHORS = 5
+PAIRWISE = ("precomputed", "affinity")
 
 
-class Structure(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Structure:
     """Labels attach later, so one structure serves any labeling of the same rows."""
 
-    references: References
-    walk: Sparse  # one step from a reference to its neighbors; each line sums to 1, or is empty
-    cells: Cells  # of the references
+    pool: Features
+    device: str
+    index: LandmarkIndex
+    anchors: Anchors  # of the pool
+    landmarks: Landmarks
+    walk: Sparse  # one step from a landmark to its neighbors; each line sums to 1, or is empty
+    cells: Cells  # of the landmarks
     center_graphs: list[Graph]
     cell_sizes: Array
     cell_means: Array
-    scatter: Array  # the sum of the references' outer products
+    scatter: Array  # the sum of the landmarks' outer products
     parts: Array  # each cell's connected part of the graph
 
+    def locate(self, features: Features, places: Array) -> tuple[Array, Array]:
+        """Return each row's nearest landmark, and whether it lies exactly there.
 
-def structure_of_features(
-    X: Matrix, pool: Array, metric: str, scale: bool | str, device: str
-) -> tuple[Atlas, Structure]:
-    """Build from the `pool` rows of a feature matrix."""
-    sample = pool[spread_rows(len(pool), space_sample_size(X, large=len(pool) >= POOL_SIZE))]
-    space = fit_space(take_rows(X, sample), metric, scale)
-    references = choose_references(X, pool, space, device)
+        `places` are the rows' positions in the pool. Only those with −1 are searched for.
+        """
+        nearest, outside = self.anchors.landmarks[places, 0], np.flatnonzero(places < 0)
+        if len(outside):
+            nearest[outside] = self.index.anchor(features[outside], self.device).landmarks[:, 0]
+        sampled = self.landmarks.sampled
+        return nearest, sampled.take(np.searchsorted(sampled, places), mode="clip") == places
+
+    def reached_from(self, cells: Array) -> Array:
+        """Mark the cells that have a path to one of `cells`."""
+        reached_parts = np.zeros(len(self.parts), bool)
+        reached_parts[self.parts[cells]] = True
+        return np.asarray(reached_parts[self.parts])
+
+
+def build_structure(
+    pool: Features, metric: str = "auto", scale: bool | str = "auto", device: str = "cpu"
+) -> Structure:
+    """Build all that needs no labels from a bounded sample of the table.
+
+    `metric` is one that `fit_space` takes, or one of `PAIRWISE`; the pool is then a square matrix.
+    """
+    if not len(pool) or not pool.width:
+        raise InputError("There is nothing to learn from: the table needs at least one row and one column.")
+    index, landmarks, graphs = (
+        _link_pairs(pool.numbers, affinities=metric == "affinity")
+        if metric in PAIRWISE
+        else _link_features(pool, metric, scale, device)
+    )
+    points, counts = landmarks.points, landmarks.counts.astype(np.float32)
+    cells = find_cells(graphs[-1].links, points.shape[1])
+    center_graphs = [Graph(between_cells(links, cells), shift) for links, shift in graphs]
+    sizes = np.bincount(cells.of_row, landmarks.counts)
+    return Structure(
+        pool,
+        device,
+        index,
+        index.anchor(pool, device, (landmarks.sampled, landmarks.of_sampled)),
+        landmarks,
+        _walk(graphs),
+        cells,
+        center_graphs,
+        sizes,
+        cell_means=membership(cells, counts) @ points / sizes[:, None],
+        scatter=((points * counts[:, None]).T @ points).astype(np.float64),
+        parts=connected_components(center_graphs[-1].links, directed=False)[1],
+    )
+
+
+def _link_features(
+    pool: Features, metric: str, scale: bool | str, device: str
+) -> tuple[LandmarkIndex, Landmarks, list[Graph]]:
+    sample = spread_rows(len(pool), space_sample_size(pool, large=len(pool) >= POOL_SIZE))
+    space = fit_space(pool[sample], metric, scale)
+    landmarks = choose_landmarks(pool, space, device)
     while True:
-        points = references.points
-        # In few dimensions the nearest reference is close enough to speak alone.
+        points = landmarks.points
+        # In few dimensions the nearest landmark is close enough to speak alone.
         n_anchors = 1 if points.shape[1] <= FEW_COLUMNS else min(N_ANCHORS, len(points))
-        atlas = Atlas(space, points, np.empty(0), n_anchors, device)
-        neighbors = find_neighbors(atlas.index, points, neighbor_count(*points.shape) + 1)
-        if (merged := merge_near_copies(references, neighbors)) is None:
+        index = LandmarkIndex(space, points, np.empty(0), n_anchors)
+        neighbors = find_neighbors(index.searcher(device), points, neighbor_count(*points.shape) + 1)
+        if (merged := merge_near_copies(landmarks, neighbors)) is None:
             break
-        references = merged
-    atlas.reach = reach_of(neighbors)
-    return atlas, _build(references, neighbor_graphs(neighbors, references.counts))
+        landmarks = merged
+    return replace(index, reach=reach_of(neighbors)), landmarks, neighbor_graphs(neighbors, landmarks.counts)
 
 
-def structure_of_pairs(X: Matrix, affinities: bool) -> tuple[Atlas, Structure]:
-    """Build from a square matrix of distances or affinities. Every distinct row is a reference."""
+def _link_pairs(X: Matrix, affinities: bool) -> tuple[LandmarkIndex, Landmarks, list[Graph]]:
+    """Build from a square matrix of distances or affinities. Every distinct row is a landmark."""
     every = np.arange(X.shape[0])
     rows, group, counts = (every, every, np.ones(len(every))) if affinities else distinct_lines(X)
-    references = References(np.empty((len(rows), 0), np.float32), rows, counts.astype(float), every, group)
+    landmarks = Landmarks(np.empty((len(rows), 0), np.float32), rows, counts.astype(float), every, group)
     if affinities:
         X = sparse.csr_array(X, dtype=np.result_type(X.dtype, np.float32))
         X = X - sparse.diags_array(X.diagonal())  # self-links, as in 1 / distance, may dwarf the others
@@ -70,26 +128,9 @@ def structure_of_pairs(X: Matrix, affinities: bool) -> tuple[Atlas, Structure]:
         pairwise = Pairwise(False, typical_distance(X), columns)
         width = int(np.diff(X.indptr).max()) if sparse.issparse(X) else len(rows)
         neighbors = find_neighbors(pairwise, X, min(neighbor_count(len(rows), 0), width) + 1)
-        graphs = neighbor_graphs(neighbors, references.counts)
+        graphs = neighbor_graphs(neighbors, landmarks.counts)
         reach = 4 * np.where(np.isinf(neighbors.squared), 0, neighbors.squared).max(axis=1)
-    return Atlas(pairwise, references.points, reach, min(N_ANCHORS, len(rows))), _build(references, graphs)
-
-
-def _build(references: References, graphs: list[Graph]) -> Structure:
-    points, counts = references.points, references.counts.astype(np.float32)
-    cells = find_cells(graphs[-1].links, points.shape[1])
-    center_graphs = [Graph(between_cells(links, cells), leak) for links, leak in graphs]
-    sizes = np.bincount(cells.of_row, references.counts)
-    return Structure(
-        references,
-        _walk(graphs),
-        cells,
-        center_graphs,
-        sizes,
-        cell_means=membership(cells, counts) @ points / sizes[:, None],
-        scatter=((points * counts[:, None]).T @ points).astype(np.float64),
-        parts=connected_components(center_graphs[-1].links, directed=False)[1],
-    )
+    return LandmarkIndex(pairwise, landmarks.points, reach, min(N_ANCHORS, len(rows))), landmarks, graphs
 
 
 def _walk(graphs: list[Graph]) -> Sparse:

@@ -13,14 +13,14 @@ LONGEST_LINK = 10  # in radii of the row it points to; a longer one would join s
 VALLEY_POWER = 14
 PEAK_STEPS = 5
 # A label must travel the length of a class. That takes few steps in many dimensions and many in few.
-LEAK, FLAT_THREAD_LEAK, FLAT_VALLEY_LEAK = 0.015, 3e-3, 2e-5
+SHIFT, FLAT_MUTUAL_SHIFT, FLAT_DENSITY_SHIFT = 0.015, 3e-3, 2e-5
 
 
 class Graph(NamedTuple):
     """An undirected graph with weights W = links + linksᵀ."""
 
     links: Sparse
-    leak: float  # ε: the share of a label that is lost at each step
+    shift: float  # the Laplacian shift ε: the share of a label that is lost at each step
 
 
 def neighbor_count(n_rows: int, n_columns: int) -> int:
@@ -30,10 +30,10 @@ def neighbor_count(n_rows: int, n_columns: int) -> int:
 
 
 def neighbor_graphs(neighbors: Neighbors, counts: Array) -> list[Graph]:
-    """Return the valley graph and the thread graph of rows whose `neighbors` include the rows themselves.
+    """Return the density-weighted and the mutual-neighbor graph. `neighbors` include the rows themselves.
 
-    The valley graph links softly but thins out where density dips, which parts overlapping classes.
-    The thread graph trusts only the nearest links, which follows thin and sparse classes.
+    The first links softly but thins out where density dips, which parts overlapping classes.
+    The second trusts only the nearest links, which follows thin and sparse classes.
     """
     rows, squared = _others(neighbors)
     radii = squared[:, -1].copy()
@@ -53,11 +53,13 @@ def neighbor_graphs(neighbors: Neighbors, counts: Array) -> list[Graph]:
     log_radius = np.log(np.einsum("ij->i", squared)) / 2 - min(inverse_dimension, 1) * np.log(counts)
     depth = _depth(rows, log_radius.astype(np.float32))
     height = np.exp(-np.minimum(VALLEY_POWER * flatness * depth, 14))  # at least a millionth
-    valley = links(sharpness=3, one_way=0.5)
-    valley.data *= np.minimum(height[:, None], height.take(rows)).ravel()
+    by_density = links(sharpness=3, one_way=0.5)
+    by_density.data *= np.minimum(height[:, None], height.take(rows)).ravel()
     return [
-        Graph(valley, LEAK * (FLAT_VALLEY_LEAK / LEAK) ** flatness),
-        Graph(links(sharpness=4 + 4 * flatness, one_way=0.1), LEAK * (FLAT_THREAD_LEAK / LEAK) ** flatness),
+        Graph(by_density, SHIFT * (FLAT_DENSITY_SHIFT / SHIFT) ** flatness),
+        Graph(
+            links(sharpness=4 + 4 * flatness, one_way=0.1), SHIFT * (FLAT_MUTUAL_SHIFT / SHIFT) ** flatness
+        ),
     ]
 
 
@@ -127,7 +129,7 @@ def affinity_graph(affinities: Matrix) -> Graph:
     given = sparse.csr_array(affinities, dtype=np.float32)
     links = sparse.csr_array(given + given.T)
     links.eliminate_zeros()
-    return Graph(links, FLAT_THREAD_LEAK)
+    return Graph(links, FLAT_MUTUAL_SHIFT)
 
 
 def degrees(links: Sparse) -> Array:

@@ -1,4 +1,4 @@
-"""Merge references that are all but identical. Repeated measurements would link only to each other."""
+"""Merge landmarks that are all but identical. Repeated measurements would link only to each other."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -7,15 +7,15 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.cells import NO_PARENT, follow_parents
 from peakspread.stages.neighbors import Neighbors
 from peakspread.stages.sampling import spread_rows
-from peakspread.stages.structure.references import References
+from peakspread.stages.structure.landmarks import Landmarks
 
 CLOSE = 0.1  # of the distance expected between neighbors
 COMMON = 0.3  # a smaller share of near copies does the graph little harm
 
 
-def merge_near_copies(references: References, neighbors: Neighbors) -> References | None:
+def merge_near_copies(landmarks: Landmarks, neighbors: Neighbors) -> Landmarks | None:
     """Let the first of some near copies stand for them all. Return None if they are not common."""
-    points, rows, counts, sampled, of_sampled = references
+    points, rows, counts, sampled, of_sampled = landmarks
     if len(points) < 256:
         return None
     close = neighbors.squared <= (CLOSE * _expected_spacing(points)) ** 2
@@ -27,7 +27,7 @@ def merge_near_copies(references: References, neighbors: Neighbors) -> Reference
     if len(kept) > 0.95 * len(points):
         return None
     stays = kept[group[of_sampled]] == of_sampled  # the others are anchored like any row
-    return References(
+    return Landmarks(
         points[kept], rows[kept], np.bincount(group, counts), sampled[stays], group[of_sampled[stays]]
     )
 

@@ -1,13 +1,14 @@
-"""Choose the reference rows: the bounded sample that stands for the whole table."""
+"""Choose the landmarks: the bounded sample that stands for the whole table."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from peakspread.stages.arrays import Array, Matrix
+from peakspread.stages.arrays import Array
 from peakspread.stages.duplicates import distinct_rows
+from peakspread.stages.features import Features
 from peakspread.stages.neighbors import Neighbors, fast_index, find_neighbors, near_enough
-from peakspread.stages.sampling import spread_rows, take_rows
+from peakspread.stages.sampling import spread_rows
 from peakspread.stages.space import Space
 from peakspread.stages.space.scaling import WIDE
 from peakspread.stages.threads import map_blocks
@@ -16,20 +17,19 @@ MIN_SAMPLE = 8000
 SAMPLE_PER_COLUMN = 1200
 
 
-class References(NamedTuple):
+class Landmarks(NamedTuple):
     points: Array  # all distinct
-    rows: Array  # the first row of the table at each point
+    rows: Array  # the first row of the pool at each point
     counts: Array  # how many of the sampled rows each stands for
-    sampled: Array  # the rows of the table that lie exactly on a reference, ascending
-    of_sampled: Array  # and that reference
+    sampled: Array  # the rows of the pool that lie exactly on a landmark, ascending
+    of_sampled: Array  # and that landmark
 
 
-def choose_references(X: Matrix, pool: Array, space: Space, device: str) -> References:
-    """Take an even sample of the `pool` rows, plus those it covers worst, which may be a rare class."""
-    block_size = 256 + 2**21 // (X.shape[1] + 128)
-    points = np.concatenate(
-        map_blocks(lambda block: space.embed(take_rows(X, pool[block])), len(pool), block_size)
-    )
+def choose_landmarks(features: Features, space: Space, device: str) -> Landmarks:
+    """Take an even sample of the pool, plus those it covers worst, which may be a rare class."""
+    block_size = 256 + 2**21 // (features.width + 128)
+    pool = np.arange(len(features))
+    points = np.concatenate(map_blocks(lambda block: space.embed(features[block]), len(pool), block_size))
     size = max(MIN_SAMPLE, SAMPLE_PER_COLUMN * points.shape[1])  # more dimensions take more rows to fill
     weights = np.ones(len(pool))
     if len(pool) > 1.5 * size and points.shape[1] < WIDE:  # wide data needs all of the pool
@@ -41,7 +41,7 @@ def choose_references(X: Matrix, pool: Array, space: Space, device: str) -> Refe
         pool, points, weights = pool[chosen], points.take(chosen, axis=0), weights[chosen]
     first, group, _ = distinct_rows(points)
     points = points if len(first) == len(points) else points[first]
-    return References(points, pool[first], np.bincount(group, weights), pool, group)
+    return Landmarks(points, pool[first], np.bincount(group, weights), pool, group)
 
 
 def _worst_covered(points: Array, sample: Array, n: int, device: str) -> Array:

@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
 
-from peakspread.stages import spreading
-from peakspread.stages.spreading import spreader
+from peakspread.paper import spreading
+from peakspread.paper.spreading import spreader
 from peakspread.stages.threads import using_threads
 
 

@@ -5,39 +5,40 @@ import heapq
 import numpy as np
 
 from peakspread.stages.arrays import Array, Sparse
-from peakspread.stages.assignment import Beliefs
-from peakspread.stages.inference.flows import center_solver
+from peakspread.stages.assignment import Posterior
+from peakspread.stages.members.diffusion import center_solver
 from peakspread.stages.structure import Structure
 from peakspread.stages.structure.graph import Graph
 
 MAX_CELLS = 2500
-LEAK = 3e-3  # so a label counts for a few hundred steps around it
+SHIFT = 3e-3  # so a label counts for a few hundred steps around it
 
 
 def suggest_rows(
     structure: Structure,
     n: int,
-    labeled_rows: Array,
+    excluded: Array,
     labeled_cells: Array,
-    beliefs: Beliefs | None,
-    n_rows: int,
+    posterior: Posterior | None,
 ) -> Array:
-    """Return up to `n` unlabeled rows, best first: centers, then other references, then any others."""
-    references, cell_of = structure.references, structure.cells.of_row
+    """Return up to `n` rows of the pool, best first: centers, then other landmarks, then any others."""
+    landmarks, cell_of = structure.landmarks, structure.cells.of_row
     doubt = np.zeros(len(cell_of))
-    if beliefs is not None:
-        doubt = np.where(beliefs.isolated, 1, 1 - beliefs.distributions.max(axis=1))
-    cell_doubt = np.bincount(cell_of, references.counts * doubt) / structure.cell_sizes
+    if posterior is not None:
+        doubt = np.where(posterior.isolated, 1, 1 - posterior.probabilities.max(axis=1))
+    cell_doubt = np.bincount(cell_of, landmarks.counts * doubt) / structure.cell_sizes
     urgency = cell_doubt + 0.1 * np.average(cell_doubt, weights=structure.cell_sizes) + 1e-9
-    rows = references.rows[structure.cells.centers[_covering_cells(structure, n, labeled_cells, urgency)]]
+    centers = landmarks.rows[structure.cells.centers]
+    done = np.union1d(labeled_cells, np.flatnonzero(np.isin(centers, excluded)))
+    rows = centers[_covering_cells(structure, n, done, urgency)]
 
     def then(more: Array) -> Array:
-        return np.concatenate([rows, more[~np.isin(more, np.concatenate([rows, labeled_rows]))]])
+        return np.concatenate([rows, more[~np.isin(more, np.concatenate([rows, excluded]))]])
 
     if len(rows) < n:
-        rows = then(references.rows[_cell_by_cell(cell_of, doubt)])
+        rows = then(landmarks.rows[_cell_by_cell(cell_of, doubt)])
     if len(rows) < n:
-        rows = then(np.arange(min(n_rows, n + len(labeled_rows))))
+        rows = then(np.arange(min(len(structure.pool), n + len(excluded))))
     return rows[:n]
 
 
@@ -68,13 +69,13 @@ def _covering_cells(structure: Structure, n: int, labeled_cells: Array, urgency:
 
 def _ties(links: Sparse, cells: Array) -> Array:
     """How well a label in one cell would reach another, from 0 to 1."""
-    green = center_solver(Graph(links, LEAK), cells)(np.eye(len(cells)))
+    green = center_solver(Graph(links, SHIFT), cells)(np.eye(len(cells)))
     scale = green.diagonal() ** -0.5
     return np.asarray(np.maximum(green * scale * scale[:, None], 1e-20))
 
 
 def _cell_by_cell(cell_of: Array, doubt: Array) -> Array:
-    """Order the references so that each cell offers its most doubtful one before any offers its second."""
+    """Order the landmarks so that each cell offers its most doubtful one before any offers its second."""
     order = np.lexsort((-doubt, cell_of))
     turn = np.arange(len(order)) - np.searchsorted(cell_of[order], cell_of[order])
     return np.asarray(order[np.lexsort((-doubt[order], turn))])

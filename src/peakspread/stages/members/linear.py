@@ -1,10 +1,12 @@
-"""Readings with flat boundaries, for classes that are clouds with no gap between them."""
+"""Members with flat boundaries, for classes that are clouds with no gap between them."""
 
 import numpy as np
 from scipy import sparse
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.inference.reading import Reading, Seeds, softmax, typical_lead
+from peakspread.stages.examples import Seeds
+from peakspread.stages.members.member import Prediction, typical_lead
+from peakspread.stages.probabilities import softmax
 from peakspread.stages.structure import Structure
 
 EM_STEPS = 4
@@ -12,12 +14,17 @@ SHRINKAGE = 0.05
 RIDGE = 0.5
 
 
-def cloud_reading(structure: Structure, seeds: Seeds, start: Array) -> Reading:
-    """Fit Gaussian classes of one shape to the cells, by a few steps of EM from the shares in `start`."""
+def fit_gaussian_mixture(
+    structure: Structure, seeds: Seeds, earlier: dict[str, Prediction]
+) -> dict[str, Prediction]:
+    """Fit a tied Gaussian mixture to the cells, by a few steps of EM from the diffusion's classes."""
     means, n_rows = structure.cell_means, structure.cell_sizes.sum()
+    if not means.shape[1]:
+        return {}
     given = 1e-3 * seeds.tally(seeds.cells, len(means))  # keeps every class alive
     identity = np.eye(means.shape[1])
     least = 1e-5 * structure.scatter.trace() / n_rows + 1e-30  # covers rounding in the scatter
+    start = earlier["mutual diffusion"].of_cells
     shares = start == start.max(axis=1, keepdims=True)
     for _ in range(EM_STEPS):
         masses = shares * structure.cell_sizes[:, None] + given
@@ -29,21 +36,27 @@ def cloud_reading(structure: Structure, seeds: Seeds, start: Array) -> Reading:
         offsets = np.log(sizes) - np.einsum("ij,ij->j", centers, slopes) / 2
         shares = softmax(means @ slopes + offsets)
     # One label hardly moves a cloud that is fitted to all the rows, so none needs to be held out.
-    points = structure.references.points
-    return Reading(shares, lambda which: softmax(points[seeds.references[which]] @ slopes + offsets))
+    points = structure.landmarks.points
+    return {
+        "gaussian mixture": Prediction(
+            shares, lambda which: softmax(points[seeds.landmarks[which]] @ slopes + offsets)
+        )
+    }
 
 
-def ridge_reading(structure: Structure, seeds: Seeds) -> Reading:
+def fit_ridge(structure: Structure, seeds: Seeds, _: dict[str, Prediction]) -> dict[str, Prediction]:
     """Regress the classes on the labeled points alone, for data whose clusters mislead."""
     means, n_rows = structure.cell_means, structure.cell_sizes.sum()
+    if not means.shape[1]:
+        return {}
     center = structure.cell_sizes @ means / n_rows
     radius = np.sqrt(max(structure.scatter.trace() / n_rows - center @ center, 1e-12))
 
     def features(points: Array) -> Array:
         return np.hstack([(points - center) / radius, np.ones((len(points), 1))])
 
-    labeled, place = np.unique(seeds.references, return_inverse=True)
-    design = features(structure.references.points[labeled])
+    labeled, place = np.unique(seeds.landmarks, return_inverse=True)
+    design = features(structure.landmarks.points[labeled])
     gram = (design.T * np.bincount(place)) @ design + RIDGE * np.eye(design.shape[1])
     influence = design @ np.linalg.inv(gram)
     slopes, leverage = (
@@ -57,4 +70,4 @@ def ridge_reading(structure: Structure, seeds: Seeds) -> Reading:
         own = leverage[place[which], None]
         return softmax(power * (design[place[which]] @ slopes - own * seeds.one_hot(which)) / (1 - own))
 
-    return Reading(softmax(power * scores), held_out)
+    return {"ridge": Prediction(softmax(power * scores), held_out)}

@@ -1,4 +1,4 @@
-"""Approximate search in k-means lists (an inverted file), for many columns."""
+"""Approximate search in an inverted file of k-means lists (Sivic and Zisserman 2003), for many columns."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.compiled import inlined, vector_kernel
+from peakspread.stages.compiled import inlined, kernel, vector_kernel
 from peakspread.stages.neighbors.shortlist import Neighbors, empty_shortlists, offer
 from peakspread.stages.sampling import spread_rows
 from peakspread.stages.threads import map_blocks
@@ -16,7 +16,7 @@ MAX_PROBES = 8
 SHORT_LIST = 2048
 
 
-class Lists(NamedTuple):
+class InvertedFile(NamedTuple):
     """Float32 points grouped by their nearest centroid, and stored relative to it to keep their digits."""
 
     centroids: Array
@@ -51,7 +51,7 @@ class Lists(NamedTuple):
         return found
 
 
-def build_lists(points: Array) -> Lists:
+def build_inverted_file(points: Array) -> InvertedFile:
     centroids = _k_means(points, round(1.5 * np.sqrt(len(points))) if len(points) > 1500 else 1)
     home = _nearest(points, centroids)
     kept = np.bincount(home, minlength=len(centroids)) >= min(MIN_LIST, len(points))
@@ -60,7 +60,7 @@ def build_lists(points: Array) -> Lists:
     rows = np.argsort(home.astype(np.int16), kind="stable").astype(np.int32)
     residuals = points[rows] - centroids[home[rows]]
     squared_gaps = _scores(centroids, centroids) + _squares(centroids)[:, None]
-    return Lists(
+    return InvertedFile(
         centroids,
         nearness=0.5 / np.sqrt(np.maximum(squared_gaps, 1e-30)),
         bounds=np.searchsorted(home[rows], np.arange(len(centroids) + 1)),
@@ -119,7 +119,7 @@ def _squares(points: Array) -> Array:
     return np.asarray(np.einsum("ij,ij->i", points, points))
 
 
-@vector_kernel
+@kernel
 def _other_probes(scores: Array, home: Array, nearness: Array, limits: Array) -> tuple[Array, Array]:
     """Pair each query with the other lists whose boundary it is close to."""
     n_queries, n_lists = scores.shape
@@ -148,8 +148,10 @@ def _other_probes(scores: Array, home: Array, nearness: Array, limits: Array) ->
     return queries[:n_pairs], lists[:n_pairs]
 
 
-@vector_kernel
-def _scan(index: Lists, queries: Array, askers: Array, asked: Array, rows: Array, squared: Array) -> None:
+@kernel
+def _scan(
+    index: InvertedFile, queries: Array, askers: Array, asked: Array, rows: Array, squared: Array
+) -> None:
     """Offer the points of list `asked[i]` to query `askers[i]`, with a few matrix products a list."""
     n_lists, n_columns = index.centroids.shape
     last = np.empty(n_lists, np.int64)  # each list's pairs, chained from its last one backwards
@@ -169,12 +171,10 @@ def _scan(index: Lists, queries: Array, askers: Array, asked: Array, rows: Array
         while pair >= 0:
             size = 0
             while pair >= 0 and size < len(batch):
-                query, length = askers[pair], np.float32(0)
+                query = askers[pair]
                 for column in range(n_columns):
-                    gap = queries[query, column] - centroid[column]
-                    shifted[size, column] = np.float32(-2) * gap
-                    length += gap * gap
-                batch[size], lengths[size] = query, length
+                    shifted[size, column] = np.float32(-2) * (queries[query, column] - centroid[column])
+                batch[size], lengths[size] = query, _squared_length(shifted, size) / np.float32(4)
                 size, pair = size + 1, earlier[pair]
             products = np.dot(shifted[:size], index.residuals[start:stop].T)
             for i in range(size):
@@ -192,6 +192,14 @@ def _scan(index: Lists, queries: Array, askers: Array, asked: Array, rows: Array
                         distance = max(products[i, j] + norms[j] + length, np.float32(0))
                         offer(rows, squared, query, members[j], distance)
                         limit = squared[query, -1] - length
+
+
+@vector_kernel
+def _squared_length(points: Array, row: int) -> np.float32:
+    total = np.float32(0)
+    for column in range(points.shape[1]):
+        total += points[row, column] * points[row, column]
+    return total
 
 
 @inlined

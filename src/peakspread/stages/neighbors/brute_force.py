@@ -11,7 +11,7 @@ from peakspread.stages.neighbors.shortlist import Neighbors, empty_shortlists, o
 TILE = 2048
 
 
-class Products(NamedTuple):
+class BruteForce(NamedTuple):
     """Products rule out most points; the rest are measured directly, with the bits of a plain loop."""
 
     points: Array
@@ -42,10 +42,12 @@ class Products(NamedTuple):
         return least, 2 * slack * (norms + self.norms[tile].max())
 
 
-def build_products(points: Array) -> Products:
+def build_brute_force(points: Array) -> BruteForce:
     center = points.mean(axis=0)
     centered = points - center
-    return Products(np.ascontiguousarray(points), center, centered, np.einsum("ij,ij->i", centered, centered))
+    return BruteForce(
+        np.ascontiguousarray(points), center, centered, np.einsum("ij,ij->i", centered, centered)
+    )
 
 
 @kernel

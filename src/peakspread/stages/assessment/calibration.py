@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import betaincinv
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.inference.reading import softmax
+from peakspread.stages.assessment.evidence import Evidence
+from peakspread.stages.probabilities import softmax
+from peakspread.stages.sampling import spread_rows
 from peakspread.stages.threads import map_blocks
 
 MIN_CHECKED = 10
@@ -19,8 +21,20 @@ class Accuracy(NamedTuple):
     interval: tuple[float, float]  # NaN where too few labels could be checked
 
 
-def estimate_accuracy(hits: Array, weights: Array, sureness: float) -> Accuracy:
-    """Combine the weighted `hits` of held-out labels with the method's own `sureness`."""
+def estimate_accuracy(evidence: Evidence) -> Accuracy:
+    """Combine the hits of held-out labels with the method's own sureness."""
+    seeds, shares = evidence.seeds, evidence.posterior.probabilities
+    if shares.shape[1] == 1:
+        return Accuracy(1, (np.nan, np.nan))
+    sample, checked = spread_rows(len(shares), 1000), seeds.checkable()
+    counts = evidence.structure.landmarks.counts[sample]
+    hits = evidence.held_out[checked].argmax(axis=1) == seeds.codes[checked]
+    # Labels need not follow the class sizes, so each counts for its share of its class.
+    weights = (counts @ shares[sample] / seeds.class_counts)[seeds.codes[checked]]
+    # A class with a single label cannot be checked, and such results are less often right than they look.
+    sureness = (counts @ shares[sample].max(axis=1) / counts.sum()) ** (
+        1 + np.mean(seeds.class_counts == 1) / 2
+    )
     n_effective = weights.sum() ** 2 / np.square(weights).sum() if len(hits) else 0.0
     right = n_effective * np.average(hits, weights=weights) if len(hits) else 0.0
     total = n_effective + PRIOR_LABELS
@@ -28,14 +42,17 @@ def estimate_accuracy(hits: Array, weights: Array, sureness: float) -> Accuracy:
     if len(hits) < MIN_CHECKED:
         return Accuracy(float(expected), (np.nan, np.nan))
     tails = np.array([1 - COVERAGE, 1 + COVERAGE]) / 2
-    worth = 0.8 * n_effective  # the same labels also chose the readings' weights
+    worth = 0.8 * n_effective  # the same labels also chose the members' weights
     low, high = betaincinv(expected * worth + 0.5, (1 - expected) * worth + 0.5, tails)
     high = 1 if hits.all() else high
     return Accuracy(float(expected), (float(min(low, expected)), float(max(high, expected))))
 
 
-def calibrate(shares: Array, sample: Array, weights: Array, accuracy: float) -> None:
-    """Sharpen or soften `shares` in place until the mean confidence over `sample` rows is `accuracy`."""
+def calibrate(evidence: Evidence) -> Array:
+    """Sharpen or soften the landmarks' probabilities until their mean confidence is the expected accuracy."""
+    shares, accuracy = evidence.posterior.probabilities.copy(), estimate_accuracy(evidence).expected
+    sample = spread_rows(len(shares), 1000)
+    weights = evidence.structure.landmarks.counts[sample]
     floor = np.float32(0.02 / shares.shape[1])
     logs = np.log(shares[sample] + floor)
     logs -= logs.max(axis=1, keepdims=True)
@@ -47,12 +64,4 @@ def calibrate(shares: Array, sample: Array, weights: Array, accuracy: float) -> 
         shares[block] = softmax(power * np.log(shares[block] + floor))
 
     map_blocks(temper, len(shares), 256 + 2**17 // shares.shape[1])
-
-
-def match_proportions(shares: Array, sample: Array, weights: Array, proportions: Array) -> None:
-    """Reweight the classes of `shares` in place until they win about these `proportions` of the rows."""
-    logs, shifts = np.log(shares[sample] + 1e-20), np.zeros(len(proportions))
-    for sharpness in np.geomspace(0.3, 30, 150):  # a soft count first, which has no plateaus
-        won = weights @ softmax(sharpness * (logs + shifts)) / weights.sum()
-        shifts += np.clip(np.log((proportions + 1e-9) / (won + 1e-9)), -1, 1) / sharpness
-    shares[:] = softmax(np.log(shares + 1e-20) + shifts)
+    return shares

@@ -8,12 +8,14 @@ from scipy import special
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import Ridge
 
-from peakspread.stages.assignment import Anchors, Beliefs, label_rows, row_distributions
-from peakspread.stages.inference import attach_labels, flows, planes, smoothing, suggestions
-from peakspread.stages.inference.calibration import calibrate
-from peakspread.stages.inference.evidence import _leakage
-from peakspread.stages.inference.reading import softmax
-from peakspread.stages.structure import structure_of_features
+from peakspread.stages import smoothing, suggestions
+from peakspread.stages.assignment import Anchors, Posterior, label_rows, row_probabilities
+from peakspread.stages.examples import Seeds
+from peakspread.stages.features import Features
+from peakspread.stages.members import diffusion, linear
+from peakspread.stages.probabilities import softmax
+from peakspread.stages.stacking import _conductance
+from peakspread.stages.structure import build_structure
 
 quick = settings(max_examples=20, derandomize=True, deadline=None)
 seeds = st.integers(0, 10**6)
@@ -22,12 +24,13 @@ seeds = st.integers(0, 10**6)
 @pytest.fixture(scope="module")
 def structure():
     X, _ = make_blobs(300, 4, centers=3, cluster_std=5, random_state=0)
-    return structure_of_features(X, np.arange(len(X)), "euclidean", False, "cpu")[1]
+    return build_structure(Features(X), scale=False)
 
 
 def random_seeds(structure, seed, n_labels=40):
-    references = np.random.default_rng(seed).integers(300, size=n_labels).astype(np.int32)
-    return attach_labels(structure, references, np.arange(n_labels) % 3)
+    landmarks = np.random.default_rng(seed).integers(300, size=n_labels).astype(np.int32)
+    codes = np.arange(n_labels) % 3
+    return Seeds(landmarks, structure.cells.of_row[landmarks], codes, np.bincount(codes))
 
 
 def assert_same_up_to_a_power(shares, potentials):
@@ -41,10 +44,10 @@ def assert_same_up_to_a_power(shares, potentials):
 
 @quick
 @given(seeds)
-def test_flows_and_their_held_out_results_match_dense_refits(structure, seed):
+def test_diffusions_and_their_held_out_results_match_dense_refits(structure, seed):
     labels, graph = random_seeds(structure, seed), structure.center_graphs[-1]
     weights = (graph.links + graph.links.T).toarray().astype(float)
-    green = np.linalg.inv(np.diag((1 + graph.leak) * weights.sum(axis=1)) - weights)
+    green = np.linalg.inv(np.diag((1 + graph.shift) * weights.sum(axis=1)) - weights)
     everyone, cells = np.arange(len(labels.codes)), np.arange(len(green))
 
     def balanced(kept):
@@ -52,33 +55,35 @@ def test_flows_and_their_held_out_results_match_dense_refits(structure, seed):
 
     def fitted(kept):
         among = green[np.ix_(labels.cells[kept], labels.cells[kept])]
-        noisy = among + flows.LABEL_NOISE * np.diag(among.diagonal())
+        noisy = among + diffusion.LABEL_NOISE * np.diag(among.diagonal())
         return green[:, labels.cells[kept]] @ np.linalg.solve(noisy, labels.one_hot(kept))
 
     sources = labels.tally(labels.cells, len(cells)) / labels.class_counts
-    for reading, slow in zip(
-        flows.flow_readings(graph, labels, sources, cells, cells), [balanced, fitted], strict=True
+    for member, slow in zip(
+        diffusion.solve_graph(graph, labels, sources, cells, cells), [balanced, fitted], strict=True
     ):
-        assert_same_up_to_a_power(reading.of_cells, slow(everyone))
+        assert_same_up_to_a_power(member.of_cells, slow(everyone))
         refits = np.array([slow(everyone[everyone != i])[labels.cells[i]] for i in everyone])
-        assert_same_up_to_a_power(reading.held_out(everyone), refits)
+        assert_same_up_to_a_power(member.held_out(everyone), refits)
 
 
 @quick
 @given(seeds)
 def test_held_out_ridge_matches_refits(structure, seed):
-    labels, points = random_seeds(structure, seed), structure.references.points.astype(float)
+    labels, points = random_seeds(structure, seed), structure.landmarks.points.astype(float)
     design = np.column_stack(
         [(points - points.mean(axis=0)) / np.sqrt(points.var(axis=0).sum()), np.ones(300)]
     )
-    design, everyone = design[labels.references], np.arange(len(labels.codes))
+    design, everyone = design[labels.landmarks], np.arange(len(labels.codes))
     refits = [
-        Ridge(planes.RIDGE, fit_intercept=False)
+        Ridge(linear.RIDGE, fit_intercept=False)
         .fit(design[everyone != i], labels.one_hot(everyone != i))
         .predict(design[[i]])[0]
         for i in everyone
     ]
-    assert_same_up_to_a_power(planes.ridge_reading(structure, labels).held_out(everyone), np.exp(refits))
+    assert_same_up_to_a_power(
+        linear.fit_ridge(structure, labels, {})["ridge"].held_out(everyone), np.exp(refits)
+    )
 
 
 @quick
@@ -87,13 +92,13 @@ def test_smoothing_matches_matrix_products(structure, seed):
     labels, shares = random_seeds(structure, seed), np.random.default_rng(seed).random((300, 3), np.float32)
     expected = shares
     for _ in range(smoothing.N_STEPS):
-        expected = structure.walk @ (expected + labels.tally(labels.references, 300))
+        expected = structure.walk @ (expected + labels.tally(labels.landmarks, 300))
     assert np.allclose(smoothing.smooth(structure.walk, shares, labels), expected, atol=1e-4)
 
 
 @quick
 @given(seeds)
-def test_leakage_is_each_class_s_share_of_cut_weight(structure, seed):
+def test_conductance_is_each_class_s_share_of_cut_weight(structure, seed):
     links = structure.center_graphs[0].links
     weights, classes = (
         (links + links.T).toarray(),
@@ -101,7 +106,7 @@ def test_leakage_is_each_class_s_share_of_cut_weight(structure, seed):
     )
     expected = [weights[classes == c][:, classes != c].sum() / weights[classes == c].sum() for c in range(3)]
     assert np.allclose(
-        _leakage(links.indptr, links.indices, links.data, classes, 4), [*expected, 1], rtol=1e-4
+        _conductance(links.indptr, links.indices, links.data, classes, 4), [*expected, 1], rtol=1e-4
     )
 
 
@@ -116,28 +121,24 @@ def test_lazy_picking_equals_plain_greedy_picking(structure):
 
 
 @quick
-@given(seeds, st.floats(0.45, 0.9))
-def test_calibration_reaches_its_target_and_changes_no_label(seed, accuracy):
+@given(seeds)
+def test_softmax_matches_scipy(seed):
     scores = 2 * np.random.default_rng(seed).normal(size=(200, 4))
-    shares = softmax(scores)
-    assert np.allclose(shares, special.softmax(scores, axis=1), atol=1e-6)
-    calibrate(shares, np.arange(200), np.ones(200), accuracy)
-    assert (shares.argmax(axis=1) == scores.argmax(axis=1)).all()
-    assert shares.max(axis=1).mean() == pytest.approx(accuracy, abs=0.01)
+    assert np.allclose(softmax(scores), special.softmax(scores, axis=1), atol=1e-6)
 
 
 @quick
 @given(seeds, st.sampled_from([1, 5]))
 def test_row_labels_match_the_full_table(seed, k):
     rng = np.random.default_rng(seed)
-    beliefs = Beliefs(rng.dirichlet(np.ones(4), 20).astype(np.float32), rng.random(20) < 0.3)
+    posterior = Posterior(rng.dirichlet(np.ones(4), 20).astype(np.float32), rng.random(20) < 0.3)
     anchors = Anchors(
         rng.integers(20, size=(100, k), dtype=np.int32), rng.uniform(0.1, 1, 100).astype(np.float32)
     )
     trust = anchors.trust[:, None]
-    table = trust * beliefs.distributions[anchors.references].mean(axis=1) + (1 - trust) / 4
-    labels, confidence, isolated = label_rows(beliefs, anchors, np.arange(4))
-    assert np.allclose(row_distributions(beliefs, anchors, np.arange(4)), table, atol=1e-6)
+    table = trust * posterior.probabilities[anchors.landmarks].mean(axis=1) + (1 - trust) / 4
+    labels, confidence, isolated = label_rows(posterior, anchors, np.arange(4))
+    assert np.allclose(row_probabilities(posterior, anchors), table, atol=1e-6)
     assert (labels == table.argmax(axis=1)).all()
     assert np.allclose(confidence, table.max(axis=1))
-    assert (isolated == beliefs.isolated[anchors.references[:, 0]]).all()
+    assert (isolated == posterior.isolated[anchors.landmarks[:, 0]]).all()

@@ -1,0 +1,1 @@
+"""Save and open fitted models. docs/model-file.md describes the format."""

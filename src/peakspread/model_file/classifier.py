@@ -1,0 +1,107 @@
+"""A classifier as JSON values and named arrays. The keys here are the format; the code's names are not."""
+
+from typing import Any
+
+import numpy as np
+
+from peakspread.errors import InputError
+from peakspread.stages.arrays import Array
+from peakspread.stages.assignment import Posterior
+from peakspread.stages.classifier import Classifier
+from peakspread.stages.landmark_index import LandmarkIndex
+from peakspread.stages.neighbors.inverted_file import MIN_LIST
+from peakspread.stages.neighbors.pairwise import Pairwise
+from peakspread.stages.space import PlainSpace, Space
+from peakspread.stages.space.blocks import Block
+from peakspread.stages.space.scaling import Scaling
+
+Json = dict[str, Any]
+Arrays = dict[str, Array]
+
+
+def pack_classifier(classifier: Classifier) -> tuple[Json, Arrays]:
+    index = classifier.index
+    arrays = {
+        "landmarks/points": index.points,
+        "landmarks/reach": index.reach,
+        "landmarks/probabilities": classifier.posterior.probabilities,
+        "landmarks/isolated": classifier.posterior.isolated,
+        "landmarks/classes": classifier.known,
+        "space/flat_columns": index.flat_columns,
+    }
+    space = _pack_space(index.space, arrays)
+    described = {"class_count": classifier.n_classes, "neighbors": index.n_anchors, "space": space}
+    return described, {name: array for name, array in arrays.items() if array is not None}
+
+
+def _pack_space(space: Space | PlainSpace | Pairwise, arrays: dict[str, Any]) -> Json:
+    if isinstance(space, Pairwise):
+        arrays["space/columns"] = space.columns
+        return {"kind": "affinities" if space.affinities else "distances", "unit": space.unit}
+    if isinstance(space, PlainSpace):
+        arrays["space/scaling"] = np.stack([space.fill, space.spread])
+        return {"kind": "exact", "cosine": space.unit_length}
+    blocks = []
+    for number, (columns, scaling, cosine, weight) in enumerate((space.numbers, *space.embeddings)):
+        arrays[f"space/{number}/columns"] = columns
+        arrays[f"space/{number}/scaling"] = np.stack([scaling.fill, scaling.origin, scaling.spread])
+        blocks.append({"asinh": scaling.compress, "cosine": cosine, "weight": weight})
+    arrays["space/projection"], arrays["space/shift"] = space.basis, space.offset
+    return {"kind": "projected", "blocks": blocks, "indicator": space.level_weight, "radius": space.sphere}
+
+
+def unpack_classifier(described: Json, arrays: Arrays) -> Classifier:
+    """Undo `pack_classifier`. Parts that do not fit together raise InputError, and missing ones KeyError."""
+    points, reach, probabilities, isolated, known = (
+        arrays[f"landmarks/{name}"] for name in ("points", "reach", "probabilities", "isolated", "classes")
+    )
+    n_classes, n_anchors = int(described["class_count"]), int(described["neighbors"])
+    _require(points.ndim == 2 and reach.shape == isolated.shape == (len(points),))
+    _require(_are_positions(known, n_classes) and probabilities.shape == (len(points), len(known)))
+    _require(len(known) > 0 and 1 <= n_anchors <= min(len(points), MIN_LIST) and isolated.dtype == bool)
+    _require(all(part.dtype in (np.float32, np.float64) for part in (points, reach, probabilities)))
+    _require(np.isfinite(points).all() and np.isfinite(probabilities).all())
+    space, flat_columns = _unpack_space(described["space"], arrays, points), arrays.get("space/flat_columns")
+    _require(flat_columns is None or _are_positions(flat_columns))
+    index = LandmarkIndex(space, points, reach, n_anchors, flat_columns)
+    return Classifier(index, Posterior(probabilities, isolated), known, n_classes)
+
+
+def _unpack_space(described: Json, arrays: Arrays, points: Array) -> Space | PlainSpace | Pairwise:
+    kind = described["kind"]
+    if kind in ("affinities", "distances"):
+        columns = arrays.get("space/columns")
+        _require(columns is None or (_are_positions(columns) and len(columns) == len(points)))
+        return Pairwise(kind == "affinities", float(described["unit"]), columns)
+    if kind == "exact":
+        fill, spread = scaling = arrays["space/scaling"]
+        _require(scaling.shape == (2, points.shape[1]) and points.dtype == np.float64)
+        return PlainSpace(fill, spread, bool(described["cosine"]))
+    _require(kind == "projected" and points.dtype == np.float32 and described["blocks"])
+    numbers, *embeddings = (_unpack_block(block, arrays, at) for at, block in enumerate(described["blocks"]))
+    basis, offset = arrays.get("space/projection"), None
+    if basis is not None:
+        offset = arrays["space/shift"]
+        _require(basis.shape[1:] == offset.shape == points.shape[1:])
+        _require(basis.dtype == offset.dtype == np.float32)
+    level_weight, sphere = float(described["indicator"]), float(described["radius"])
+    return Space(numbers, level_weight, tuple(embeddings), basis, offset, sphere)
+
+
+def _unpack_block(described: Json, arrays: Arrays, number: int) -> Block:
+    columns, lines = arrays.get(f"space/{number}/columns"), arrays[f"space/{number}/scaling"]
+    _require(lines.ndim == 2 and len(lines) == 3)
+    _require(columns is None or (_are_positions(columns) and len(columns) == lines.shape[1]))
+    fill, origin, spread = np.ascontiguousarray(lines, np.float64)
+    scaling = Scaling(fill, origin, spread, bool(described["asinh"]))
+    return Block(columns, scaling, bool(described["cosine"]), float(described["weight"]))
+
+
+def _are_positions(values: Array, limit: float = np.inf) -> bool:
+    return values.ndim == 1 and values.dtype.kind in "iu" and bool(((values >= 0) & (values < limit)).all())
+
+
+def _require(holds: object) -> None:
+    """The kernels check no bounds, so nothing may reach them that does not fit."""
+    if not holds:
+        raise InputError("The model's parts do not fit together.")

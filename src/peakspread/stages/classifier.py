@@ -1,0 +1,43 @@
+"""What a fit leaves for labeling any row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from peakspread.stages.arrays import Array
+from peakspread.stages.assignment import Anchors, Labeling, Posterior, label_rows, row_probabilities
+from peakspread.stages.features import Features
+from peakspread.stages.landmark_index import LandmarkIndex
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """Gives a row the class probabilities of its nearest landmarks. It never changes."""
+
+    index: LandmarkIndex
+    posterior: Posterior  # of the landmarks, with a column for each of `known`
+    known: Array  # the ascending codes of the classes that can be given; the others have probability 0
+    n_classes: int
+
+    def label(self, features: Features, device: str = "cpu") -> Labeling:
+        return self.label_anchored(self.index.anchor(features, device))
+
+    def probabilities(self, features: Features, device: str = "cpu") -> Array:
+        """Return an array of shape (n, n_classes) whose lines sum to 1."""
+        return self.probabilities_anchored(self.index.anchor(features, device))
+
+    def label_anchored(self, anchors: Anchors) -> Labeling:
+        """`label`, for rows that have been searched for already."""
+        return label_rows(self.posterior, anchors, self.known)
+
+    def probabilities_anchored(self, anchors: Anchors) -> Array:
+        found = row_probabilities(self.posterior, anchors)
+        if len(self.known) == self.n_classes:
+            return found
+        table = np.zeros((len(found), self.n_classes))
+        table[:, self.known] = found
+        return table
+
+    def nearest(self, features: Features, among: Features, k: int) -> Array:
+        """Each row's nearest rows in the model's own metric: (n, min(k, len(among))) positions in `among`."""
+        return self.index.nearest(features, among, min(k, len(among)))

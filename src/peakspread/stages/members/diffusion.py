@@ -1,0 +1,130 @@
+"""Spread the labels over a center graph: solve ((1 + ε)D − W)U = Y for two choices of the sources Y."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.spatial.distance import cdist
+
+from peakspread.errors import InputError
+from peakspread.stages.arrays import Array
+from peakspread.stages.examples import Seeds
+from peakspread.stages.members.member import Prediction, typical_lead
+from peakspread.stages.probabilities import softmax
+from peakspread.stages.structure import Structure
+from peakspread.stages.structure.graph import Graph
+from peakspread.stages.threads import map_blocks
+
+LABEL_NOISE = 0.1  # how loosely kernel ridge follows a label
+CONTRAST = 4  # the least power to which potentials are raised to give probabilities
+MAX_REACHED = 6000
+SOURCE_STEPS = 3
+GRAPHS, KINDS = ("density", "mutual"), ("diffusion", "kernel ridge")
+
+
+def fit_diffusions(structure: Structure, seeds: Seeds, _: dict[str, Prediction]) -> dict[str, Prediction]:
+    """Poisson-style diffusion (Calder et al. 2020) and graph kernel ridge, on each center graph."""
+    reached = structure.reached_from(seeds.cells)
+    if reached.sum() > MAX_REACHED:
+        raise InputError(
+            f"The graph falls into more than {MAX_REACHED:,} separate labeled groups. "
+            "Give it more links, or label its parts one at a time."
+        )
+    graphs, cells, stand_in = structure.center_graphs, np.flatnonzero(reached), _stand_ins(structure, reached)
+    diffused = _diffused_sources(structure, seeds)[cells]
+
+    def solve(some: slice) -> list[Prediction]:
+        return [one for graph in graphs[some] for one in solve_graph(graph, seeds, diffused, cells, stand_in)]
+
+    # A thread for each graph, unless their tables are so large that memory matters more.
+    parts = map_blocks(solve, len(graphs), 1 if diffused.size < 500_000 else len(graphs))
+    names = [f"{graph} {kind}" for graph in GRAPHS[: len(graphs)] for kind in KINDS]
+    return dict(zip(names, (one for part in parts for one in part), strict=True))
+
+
+def center_solver(graph: Graph, cells: Array) -> Callable[[Array], Array]:
+    """Factor the system among these `cells`."""
+    links = graph.links if len(cells) == graph.links.shape[0] else graph.links[cells][:, cells]
+    one_way = links.toarray()
+    weights = np.add(one_way, one_way.T, dtype=np.float64)
+    degrees = weights.sum(axis=1) + 1e-12  # a cell may have no links at all
+    system = np.negative(weights, out=weights)
+    system[np.diag_indices_from(system)] += (1 + graph.shift) * degrees
+    factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+    return partial(linalg.cho_solve, factor, check_finite=False)
+
+
+def solve_graph(
+    graph: Graph, seeds: Seeds, diffused: Array, reached: Array, stand_in: Array
+) -> list[Prediction]:
+    """Return a member of each of `KINDS`. Cell i takes the result of cell `reached[stand_in[i]]`."""
+    labeled, place = np.unique(stand_in[seeds.cells], return_inverse=True)
+    counts = seeds.tally(place, len(labeled))
+    impulses = np.zeros((len(reached), len(labeled)))
+    impulses[labeled, np.arange(len(labeled))] = 1
+    # `green` is what a unit source at each labeled cell puts on every cell.
+    green, diffusion = np.hsplit(
+        center_solver(graph, reached)(np.hstack([impulses, diffused])), [len(labeled)]
+    )
+    among_labels = green[labeled]
+    own = among_labels.diagonal()
+
+    def member(potentials: Array, held_out: Callable[[Array], Array]) -> Prediction:
+        logs = _log(potentials)
+        power = CONTRAST / min(1, typical_lead(logs))
+        return Prediction(
+            softmax(power * logs)[stand_in], lambda which: softmax(power * _log(held_out(which)))
+        )
+
+    # Diffusion: each class has one unit of source in all, however many labels it has.
+    totals = among_labels @ counts
+
+    def diffusion_without(which: Array) -> Array:
+        at, own_class = place[which], seeds.one_hot(which)
+        others = totals[at] - own[at, None] * own_class
+        return np.asarray(others / np.maximum(seeds.class_counts - own_class, 1))
+
+    # Kernel ridge: the sources that reproduce the labels, so a class spreads as far as its labels do.
+    # Its leave-one-out result has a closed form.
+    sizes = np.bincount(place)
+    noise, targets = LABEL_NOISE * own, counts / sizes[:, None]
+    scales = np.outer(own**-0.5, own**-0.5)  # `own` spans many orders of magnitude
+    inverse = scales * np.linalg.inv(scales * (among_labels + np.diag(noise / sizes)))
+    sources = inverse @ targets
+    without_cell = targets - sources / inverse.diagonal()[:, None]
+    worth = noise / (1 / inverse.diagonal() - noise / sizes)  # of that prediction, counted in labels
+
+    def ridge_without(which: Array) -> Array:
+        at = place[which]
+        return np.asarray(worth[at, None] * without_cell[at] + counts[at] - seeds.one_hot(which))
+
+    return [member(diffusion, diffusion_without), member(green @ sources, ridge_without)]
+
+
+def _log(potentials: Array) -> Array:
+    return np.asarray(np.log(np.maximum(potentials, 1e-200)))
+
+
+def _diffused_sources(structure: Structure, seeds: Seeds) -> Array:
+    """Each class's unit of source, by cell. It walks a few steps first, as a label's cell may be mixed."""
+    n_classes, n_cells, cell_of = len(seeds.class_counts), len(structure.parts), structure.cells.of_row
+    ones = np.ones(len(seeds.codes), np.float32)
+    mass = sparse.csr_array(
+        (ones, (seeds.codes.astype(np.int32), seeds.landmarks)), (n_classes, len(cell_of))
+    )
+    for _ in range(SOURCE_STEPS):
+        mass = mass @ structure.walk
+    walked = sparse.csr_array((mass.data, cell_of[mass.indices], mass.indptr), (n_classes, n_cells))
+    sources = walked.toarray().T + 1e-3 * seeds.tally(seeds.cells, n_cells)  # some have nowhere to go
+    return np.asarray(sources / sources.sum(axis=0))
+
+
+def _stand_ins(structure: Structure, reached: Array) -> Array:
+    """For each cell, the reached cell whose result it takes: itself, or else the nearest or the largest."""
+    stand_in, means = np.cumsum(reached) - 1, structure.cell_means
+    if not means.shape[1]:
+        stand_in[~reached] = structure.cell_sizes[reached].argmax()
+    elif not reached.all():
+        stand_in[~reached] = cdist(means[~reached], means[reached]).argmin(axis=1)
+    return np.asarray(stand_in)

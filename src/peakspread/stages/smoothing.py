@@ -1,0 +1,36 @@
+"""Return from the cells to the rows: a few steps of spreading on the row graph."""
+
+import numpy as np
+
+from peakspread.stages.arrays import Array, Sparse
+from peakspread.stages.compiled import kernel
+from peakspread.stages.examples import Seeds
+from peakspread.stages.threads import map_blocks
+
+N_STEPS = 5
+
+
+def smooth(walk: Sparse, table: Array, seeds: Seeds) -> Array:
+    """Let each row take the mean of its neighbors. Labels feed in at each step, which splits mixed cells."""
+    spare = np.empty_like(table)
+
+    def step(block: slice) -> None:
+        _step(walk.indptr, walk.indices, walk.data, table, block.start, spare[block])
+
+    for _ in range(N_STEPS):
+        np.add.at(table, (seeds.landmarks, seeds.codes), np.float32(1))
+        map_blocks(step, len(table), 1024 + 2**17 // (table.shape[1] + 8))
+        table, spare = spare, table
+    return table
+
+
+@kernel
+def _step(starts: Array, targets: Array, weights: Array, table: Array, first: int, out: Array) -> None:
+    for i in range(len(out)):
+        row = first + i
+        for code in range(out.shape[1]):
+            out[i, code] = np.float32(1e-6) * table[row, code]  # all that a row without links has
+        for link in range(starts[row], starts[row + 1]):
+            other, weight = np.uint32(targets[link]), weights[link]
+            for code in range(out.shape[1]):
+                out[i, code] += weight * table[other, code]
