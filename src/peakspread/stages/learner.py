@@ -9,8 +9,8 @@ from peakspread.errors import InputError
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment import Assessment
 from peakspread.stages.assessment.calibration import calibrate
-from peakspread.stages.assessment.evidence import Evidence
-from peakspread.stages.assignment import Labeling, Posterior, with_doubt
+from peakspread.stages.assessment.evidence import Evidence, sample_rows
+from peakspread.stages.assignment import Anchors, Labeling, Posterior, row_probabilities
 from peakspread.stages.classifier import Classifier
 from peakspread.stages.ensemble import fit_ensemble
 from peakspread.stages.examples import Examples, Seeds
@@ -84,8 +84,13 @@ def learn(structure: Structure, examples: Examples) -> Fit:
     prior = None if examples.class_prior is None else normalized(examples.class_prior[None, known] + 1e-12)[0]
     posterior, held_out = fit_ensemble(structure, seeds, prior)
 
-    evidence = Evidence(structure, examples, taught, known, seeds, held_out, posterior)
-    posterior = with_doubt(Posterior(calibrate(evidence), posterior.isolated))
+    sampled = row_probabilities(
+        posterior, Anchors(*(part[sample_rows(structure)] for part in structure.anchors))
+    )
+    evidence = Evidence(structure, examples, taught, known, seeds, held_out, sampled)
+    calibration = calibrate(evidence)
+    every = np.arange(len(posterior.isolated))
+    posterior = Posterior(calibration.apply(posterior.probabilities, every), posterior.isolated)
     _favor_given(posterior.probabilities, landmarks[exact], codes[exact])
     classifier = Classifier(structure.index, posterior, known, examples.n_classes)
     return Fit(structure, seeds, classifier, Assessment(evidence))

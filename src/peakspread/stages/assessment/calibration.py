@@ -7,9 +7,8 @@ from scipy.special import betaincinv
 
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.evidence import Evidence
+from peakspread.stages.assignment import GUESS
 from peakspread.stages.probabilities import softmax
-from peakspread.stages.sampling import spread_rows
-from peakspread.stages.threads import map_blocks
 
 MIN_CHECKED = 10
 COVERAGE = 0.9
@@ -23,18 +22,15 @@ class Accuracy(NamedTuple):
 
 def estimate_accuracy(evidence: Evidence) -> Accuracy:
     """Combine the hits of held-out labels with the method's own sureness."""
-    seeds, shares = evidence.seeds, evidence.posterior.probabilities
+    seeds, shares = evidence.seeds, evidence.probabilities
     if shares.shape[1] == 1:
         return Accuracy(1, (np.nan, np.nan))
-    sample, checked = spread_rows(len(shares), 1000), seeds.checkable()
-    counts = evidence.structure.landmarks.counts[sample]
+    checked = seeds.checkable()
     hits = evidence.held_out[checked].argmax(axis=1) == seeds.codes[checked]
     # Labels need not follow the class sizes, so each counts for its share of its class.
-    weights = (counts @ shares[sample] / seeds.class_counts)[seeds.codes[checked]]
+    weights = (shares.mean(axis=0) / seeds.class_counts)[seeds.codes[checked]]
     # A class with a single label cannot be checked, and such results are less often right than they look.
-    sureness = (counts @ shares[sample].max(axis=1) / counts.sum()) ** (
-        1 + np.mean(seeds.class_counts == 1) / 2
-    )
+    sureness = shares.max(axis=1).mean() ** (1 + np.mean(seeds.class_counts == 1) / 2)
     n_effective = weights.sum() ** 2 / np.square(weights).sum() if len(hits) else 0.0
     right = n_effective * np.average(hits, weights=weights) if len(hits) else 0.0
     total = n_effective + PRIOR_LABELS
@@ -48,20 +44,24 @@ def estimate_accuracy(evidence: Evidence) -> Accuracy:
     return Accuracy(float(expected), (float(min(low, expected)), float(max(high, expected))))
 
 
-def calibrate(evidence: Evidence) -> Array:
-    """Sharpen or soften the landmarks' probabilities until their mean confidence is the expected accuracy."""
-    shares, accuracy = evidence.posterior.probabilities.copy(), estimate_accuracy(evidence).expected
-    sample = spread_rows(len(shares), 1000)
-    weights = evidence.structure.landmarks.counts[sample]
-    floor = np.float32(0.02 / shares.shape[1])
-    logs = np.log(shares[sample] + floor)
-    logs -= logs.max(axis=1, keepdims=True)
-    powers = np.geomspace(0.05, 5, 14, dtype=np.float32)
-    means = [weights @ (1 / np.einsum("ij->i", np.exp(power * logs))) / weights.sum() for power in powers]
-    power = np.exp(np.interp(accuracy, means, np.log(powers))).astype(np.float32)
+class Calibration(NamedTuple):
+    """Turns the ensemble's probabilities into ones that can be believed. It changes no row's class."""
 
-    def temper(block: slice) -> None:
-        shares[block] = softmax(power * np.log(shares[block] + floor))
+    curve: Array  # float64 coefficients
+    support: Array  # (n_landmarks,) from 0 to 1: how far the labels vouch for each landmark
 
-    map_blocks(temper, len(shares), 256 + 2**17 // shares.shape[1])
-    return shares
+    def apply(self, probabilities: Array, landmarks: Array) -> Array:
+        """Calibrate (n, n_known) `probabilities` of rows with these nearest `landmarks`, as float32."""
+        n_classes, support = probabilities.shape[1], self.support[landmarks, None]
+        tempered = softmax(np.float32(self.curve[0]) * np.log(probabilities + np.float32(0.02 / n_classes)))
+        return np.asarray(support * tempered + (1 - support) / n_classes)
+
+
+def calibrate(evidence: Evidence) -> Calibration:
+    """Sharpen or soften the probabilities until their mean confidence is the expected accuracy."""
+    structure, table = evidence.structure, evidence.probabilities
+    logs, powers = np.log(table + 0.02 / table.shape[1]), np.geomspace(0.05, 5, 14)
+    means = [softmax(power * logs).max(axis=1).mean() for power in powers]
+    power = np.exp(np.interp(estimate_accuracy(evidence).expected, means, np.log(powers)))
+    reached = structure.reached_from(evidence.seeds.cells)[structure.cells.of_row]
+    return Calibration(np.array([power]), np.where(reached, 1, GUESS).astype(np.float32))

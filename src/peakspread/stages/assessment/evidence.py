@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Posterior
 from peakspread.stages.examples import Examples, Seeds
+from peakspread.stages.sampling import spread_rows
 from peakspread.stages.structure import Structure
+
+SAMPLE_SIZE = 2000
 
 
 class Evidence(NamedTuple):
@@ -17,4 +19,9 @@ class Evidence(NamedTuple):
     known: Array  # the codes of the classes that can be given
     seeds: Seeds
     held_out: Array  # (n_seeds, n_known): the result for each seed's row, had its label not been given
-    posterior: Posterior  # of the landmarks
+    probabilities: Array  # (n_sample, n_known): the result for the pool rows that `sample_rows` names
+
+
+def sample_rows(structure: Structure) -> Array:
+    """The pool positions of the rows that stand for the table."""
+    return spread_rows(len(structure.pool), SAMPLE_SIZE)
