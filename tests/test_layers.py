@@ -10,7 +10,7 @@ SOURCE = Path(__file__).parent.parent / "src"
 MODULES = {".".join(path.relative_to(SOURCE).with_suffix("").parts): path for path in SOURCE.rglob("*.py")}
 FLOORS = [
     "errors atomic stages",
-    "sources embedding",
+    "machine sources embedding",
     "columns labels",
     "predictor model_file job",
     "__init__ estimators paper baselines plot report",

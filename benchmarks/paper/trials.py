@@ -9,7 +9,7 @@ from sklearn.model_selection import ParameterGrid
 from benchmarks.measure import timed
 from benchmarks.paper.datasets import draws
 from benchmarks.paper.methods import METHODS
-from peakspread.estimators.running import running
+from peakspread.machine import Machine
 from peakspread.paper.baselines.baseline import Baseline
 from peakspread.paper.peaks.cutoff import distance_quantile
 
@@ -42,7 +42,7 @@ def build(method, parameters, X, n_jobs=None):
 def accuracies(estimator, X, truth, labelings):
     """Fit on each labeling. A baseline's graph needs no labels, so it is built once."""
     classes = np.arange(truth.max() + 1)
-    with running(1):
+    with Machine(n_jobs=1).running():
         spread = estimator.prepare(X, len(classes)) if isinstance(estimator, Baseline) else None
         scores = []
         for y in labelings:

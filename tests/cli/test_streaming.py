@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import peakspread
-from peakspread.cli.commands.tally import Tally
+from peakspread.job.tally import Tally
 
 N_ROWS = 4_000
 pytestmark = pytest.mark.usefixtures("small_batches")
@@ -56,7 +56,7 @@ def test_streaming_gives_the_labels_of_a_fit_in_memory(cli, table, source):
 
 
 def test_many_labels_are_thinned_for_fitting_but_all_kept(cli, table, monkeypatch):
-    monkeypatch.setattr("peakspread.stages.thinning.FITTED_LABELS", 300)
+    monkeypatch.setattr("peakspread.job.thinning.FITTED_LABELS", 300)
     labels = pl.Series(["common"] * 1_999 + ["rare"] + ["usual"] * 1_900 + [None] * 100)
     table.with_columns(label=labels).write_csv("in.csv")
     fit, fitted = peakspread.PeakSpreading.fit, []

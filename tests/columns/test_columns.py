@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from peakspread.columns.features import Encoder
 
 from peakspread.columns.choice import Wishes, choose_features
-from peakspread.columns.features import Encoder
 from peakspread.columns.values import Notation, find_notation
 
 NAN = np.nan

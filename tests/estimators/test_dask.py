@@ -13,7 +13,8 @@ from sklearn.datasets import make_blobs
 
 import peakspread
 from peakspread import PeakSpreading
-from peakspread.stages import sampling, thinning
+from peakspread.job import thinning
+from peakspread.stages import sampling
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")

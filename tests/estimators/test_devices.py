@@ -31,7 +31,7 @@ def searches(monkeypatch):
 
     monkeypatch.setattr(gpu, "Gpu", Watched)
     if not real:
-        monkeypatch.setattr("peakspread.estimators.peak_spreading.check_device", lambda device: None)
+        monkeypatch.setattr("peakspread.machine.check_device", lambda device: None)
     return sizes
 
 

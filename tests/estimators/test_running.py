@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_info
 
 import peakspread
 from peakspread import PeakSpreading
-from peakspread.estimators.running import running
+from peakspread.machine import Machine
 from peakspread.stages.threads import map_blocks
 from tests.labelings import few_labels
 
@@ -38,7 +38,7 @@ def test_two_python_threads_get_the_same_result_and_leave_blas_as_it_was():
 
 def test_any_thread_can_hold_blas_to_one_after_another_has():
     def inside():
-        with running(1):
+        with Machine(n_jobs=1).running():
             return blas_threads()
 
     before = blas_threads()
@@ -74,7 +74,7 @@ def test_n_jobs_sets_the_threads_and_blas_adds_none(n_jobs):
         everyone.wait()
         return threading.get_ident()
 
-    with running(n_jobs):
+    with Machine(n_jobs=n_jobs).running():
         assert len(set(map_blocks(work, 12, 1))) == n_jobs
         assert min(blas_threads()) == 1
 
@@ -88,7 +88,7 @@ def test_an_interrupt_drops_the_blocks_that_have_not_started():
             raise KeyboardInterrupt
         threading.Event().wait(0.01)
 
-    with running(2), pytest.raises(KeyboardInterrupt):
+    with Machine(n_jobs=2).running(), pytest.raises(KeyboardInterrupt):
         map_blocks(work, 1000, 1)
     assert len(started) < 500
 
@@ -100,7 +100,7 @@ def test_kernels_compile_with_a_notice_where_no_cache_can_be_written(tmp_path):
     (copy / "stages" / "__pycache__").touch()
     (tmp_path / "home").touch()
     program = (
-        "import numpy, peakspread.estimators.running, peakspread.stages.duplicates as d;"
+        "import numpy, peakspread.machine, peakspread.stages.duplicates as d;"
         "print(d.distinct_rows(numpy.ones((3, 2))).counts, d._group_by_bits.stats.cache_path)"
     )
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}

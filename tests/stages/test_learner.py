@@ -12,7 +12,7 @@ from sklearn.datasets import load_wine
 
 from peakspread.errors import InputError
 from peakspread.model_file.classifier import pack_classifier, unpack_classifier
-from peakspread.model_file.format_1 import OldColumn, migrate_classifier
+from peakspread.model_file.format_1_numbers import OldColumn, migrate_classifier
 from peakspread.stages import space
 from peakspread.stages.features import Features
 from peakspread.stages.learner import Examples, build_structure, learn, suggest

@@ -4,13 +4,15 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from typing import Any
 
-from peakspread.embedding.text import DEFAULT_TEXT_MODEL
+from peakspread import __version__
+from peakspread.embedding import DEFAULT_TEXT_MODEL
 
 
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="peakspread", description="Label a large table from a handful of labeled rows."
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, about: str) -> ArgumentParser:
@@ -23,12 +25,19 @@ def build_parser() -> ArgumentParser:
     label.add_argument("--report", metavar="FILE", help="write a page with a map of the result (.html)")
     label.add_argument("--save-model", metavar="FILE", help="save the model for `predict` (.npz)")
     label.add_argument(
+        "--explain", action="store_true", help="add each row's runner-up class and nearest labeled row"
+    )
+    label.add_argument(
         "--method", choices=["default", "paper"], default="default", help="paper runs IDPC-LGC as published"
     )
 
     suggest = command("suggest", "write the rows that are most worth labeling next")
     suggest.add_argument("-n", type=_number(int, 1), default=30, help="how many rows (default: 30)")
     _add_output(suggest, labels_rows=False)
+
+    audit = command("audit", "write random rows, whose labels will measure the accuracy")
+    audit.add_argument("-n", type=_number(int, 1), default=100, help="how many rows (default: 100)")
+    _add_output(audit, labels_rows=False)
 
     predict = command("predict", "label a table with a saved model")
     predict.add_argument("model", metavar="MODEL", help="a file from `label --save-model`")
@@ -39,9 +48,9 @@ def build_parser() -> ArgumentParser:
     )
     evaluate.add_argument("-o", "--plot", metavar="FILE", help="draw the curves (.png, .svg or .pdf)")
 
-    for fitting in (label, suggest, evaluate):
+    for fitting in (label, suggest, audit, evaluate):
         _add_labels_and_features(fitting)
-    for reading in (label, suggest, predict, evaluate):
+    for reading in (label, suggest, audit, predict, evaluate):
         _add_input(reading)
     return parser
 
@@ -71,6 +80,7 @@ def _add_labels_and_features(parser: ArgumentParser) -> None:
     many: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
     add("--label-column", metavar="NAME", help="default: the column named label, class or target")
     add("--labels", metavar="FILE", help="filled-in files from `suggest`, or one label a row", **many)
+    add("--classes", metavar="NAME", help="the class names, or a file that lists them", **many)
     add(
         "--unlabeled",
         metavar="VALUE",
@@ -84,8 +94,9 @@ def _add_labels_and_features(parser: ArgumentParser) -> None:
     add("--ignore", metavar="NAME", help="leave these columns out", **many)
     add("--categorical", metavar="NAME", help="read these columns as categories", **many)
     add("--text-column", metavar="NAME", action="append", default=[], help="embed this column's text")
+    add("--image-column", metavar="NAME", action="append", default=[], help="embed the pictures it names")
     add("--text-model", metavar="MODEL", default=DEFAULT_TEXT_MODEL, help="default: %(default)s")
-    add("--metric", choices=["euclidean", "cosine"], help="default: cosine if all features are embeddings")
+    add("--metric", choices=["euclidean", "cosine"], default="auto", help="default: cosine for embeddings")
     add(
         "--scale",
         choices=["auto", "yes", "no"],
@@ -102,6 +113,7 @@ def _add_input(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("reading (each is recognized if not given)").add_argument
     add("--sheet", metavar="NAME", help="the sheet of an Excel workbook")
+    add("--table", metavar="NAME", help="the table of a SQLite database")
     add("--encoding", type=_encoding, metavar="NAME", help="such as utf-8, cp1251 or shift_jis")
     add("--separator", type=_separator, metavar="CHARACTER", help="one character, or tab")
     add("--header-row", type=_number(int, 0), metavar="N", help="the line with the column names; 0 for none")

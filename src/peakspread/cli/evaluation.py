@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 
 from peakspread import PeakSpreading, suggest
 from peakspread.atomic import atomic_path
+from peakspread.errors import InputError
 from peakspread.stages.arrays import Array
 from peakspread.stages.sampling import pool_rows, spread_rows
 from peakspread.stages.space import plain_space
@@ -51,11 +52,11 @@ def evaluate(X: Array, y_codes: Array, **model_options: Any) -> Curves:
     Only `pool_rows(len(X))` take part, so a caller that streams may pass just those.
     """
     if len(X) != len(y_codes):
-        raise ValueError(f"X has {len(X)} rows but there are {len(y_codes)} labels. Pass one label a row.")
+        raise InputError(f"X has {len(X)} rows but there are {len(y_codes)} labels. Pass one label a row.")
     pool = pool_rows(len(X))
     classes, truth = np.unique(np.asarray(y_codes)[pool], return_inverse=True)
     if len(classes) < 2:
-        raise ValueError(f"Evaluating needs two classes or more, but the labels name {len(classes)}.")
+        raise InputError(f"Evaluating needs two classes or more, but the labels name {len(classes)}.")
     X = X[pool] if len(pool) < len(X) else X
     counts = _label_counts(len(X), len(classes))
     bar = tqdm(

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from peakspread.cli.arguments import build_parser
+from peakspread.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -32,8 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(
             f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
         )
-    except ValueError as error:
-        return _fail(str(error))
+    except InputError as error:
+        flags = " or ".join(f"--{option}" for option in error.options)
+        return _fail(f"{error} Pass {flags}." if flags else str(error))
     return 0
 
 

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from peakspread.columns.features import Feature, category_of, holds_vectors
+from peakspread.columns.encoder import KINDS, Column, category_of, holds_vectors
 from peakspread.columns.values import any_days, filled, to_numbers, without_unit
+from peakspread.errors import InputError
 from peakspread.sources.names import find_column, listed, plain_name
 from peakspread.sources.table import MAX_COLUMNS
 
 RESULT_COLUMNS = ("predicted_label", "confidence", "status")
+EXPLANATION_COLUMNS = ("runner_up", "nearest_labeled_row")
 MAX_LEVELS = 100
 _TYPE_ROWS = 1_000  # enough to tell numbers and dates from words
 _UNIT = r"\d\s*([\p{L}°][\p{L}/²³]{0,9})\s*$"
@@ -22,20 +24,21 @@ _ROW_NUMBER = re.compile(
 )
 
 
-class Wishes(NamedTuple):
+class Overrides(NamedTuple):
     """What the user said of the columns."""
 
     features: Sequence[str] = ()
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
-    text_column: Sequence[str] = ()
+    text: Sequence[str] = ()
+    images: Sequence[str] = ()
 
-    def among(self, columns: Sequence[str]) -> "Wishes":
+    def among(self, columns: Sequence[str]) -> "Overrides":
         """Spell each name as the table does. A comma separates names unless it is part of one."""
-        return Wishes(
+        return Overrides(
             *(
                 [
-                    find_column(name, columns, f"--{flag.replace('_', '-')}")
+                    find_column(name, columns, flag)
                     for entry in entries
                     for name in ([entry] if entry in columns else entry.split(","))
                 ]
@@ -44,47 +47,48 @@ class Wishes(NamedTuple):
         )
 
 
-def choose_features(
-    cells: pl.DataFrame, n_rows: int, wishes: Wishes, text_model: str
-) -> tuple[list[Feature], dict[str, str]]:
+def choose_columns(
+    cells: pl.DataFrame, n_rows: int, overrides: Overrides, text_model: str
+) -> tuple[list[Column], dict[str, str]]:
     """Return the features, and the reason for each column that is left out."""
     features, left_out = [], {}
     earlier = _earlier_results(cells.columns)
     for column in cells:
         name = column.name
-        choice: Feature | str
-        if name in wishes.ignore:
+        choice: Column | str
+        if name in overrides.ignore:
             choice = "--ignore"
-        elif name in wishes.text_column:
-            choice = Feature(name, "text", model=text_model)
-        elif name in wishes.categorical:
+        elif name in overrides.text:
+            choice = Column(name, "text", model=text_model)
+        elif name in overrides.categorical:
             choice = _category(column, insist=True)
-        elif name in wishes.features:
+        elif name in overrides.features:
             choice = _judge(column, n_rows, insist=True)
-        elif wishes.features:
+        elif overrides.features:
             choice = "not in --features"
         else:
             choice = "earlier result" if name in earlier else _judge(column, n_rows, insist=False)
-        if isinstance(choice, Feature):
+        if isinstance(choice, Column):
             features.append(choice)
         else:
             left_out[name] = choice
     if not features:
         reasons = listed([f"{name} ({reason})" for name, reason in left_out.items()]) or "there is no other"
-        raise ValueError(f"No column can serve as a feature: {reasons}. See --features and --text-column.")
-    if (width := sum(len(feature.levels) or feature.length for feature in features)) > MAX_COLUMNS:
-        raise ValueError(f"The features fill {width:,} columns; the limit is {MAX_COLUMNS:,}. See --ignore.")
-    return features, left_out
+        raise InputError(f"No column can serve as a feature: {reasons}. See --features and --text-column.")
+    if (width := sum(feature.length for feature in features)) > MAX_COLUMNS:
+        raise InputError(f"The features fill {width:,} columns; the limit is {MAX_COLUMNS:,}. See --ignore.")
+    return sorted(features, key=lambda column: KINDS.index(column.kind)), left_out
 
 
 def _earlier_results(columns: list[str]) -> list[str]:
     """The columns that a run of ours added, so that its output can be labeled again."""
     stems = [re.sub(r"_\d+$", "", name) for name in columns]
     starts = [at for at in range(len(columns)) if tuple(stems[at : at + 3]) == RESULT_COLUMNS]
-    return [name for at in starts for name in columns[at : at + 3]]
+    ends = [at + (5 if tuple(stems[at + 3 : at + 5]) == EXPLANATION_COLUMNS else 3) for at in starts]
+    return [name for start, end in zip(starts, ends, strict=True) for name in columns[start:end]]
 
 
-def _judge(column: pl.Series, n_rows: int, insist: bool) -> Feature | str:
+def _judge(column: pl.Series, n_rows: int, insist: bool) -> Column | str:
     """A feature, or the reason for none. With `insist`, only what cannot be encoded is left out."""
     name, known = column.name, column.drop_nulls()
     if known.is_empty():
@@ -93,7 +97,9 @@ def _judge(column: pl.Series, n_rows: int, insist: bool) -> Feature | str:
         lengths = (
             (known.arr.len() if known.dtype == pl.Array else known.list.len()).replace(0, None).drop_nulls()
         )
-        return Feature(name, "embedding", length=lengths.mode().sort()[0]) if len(lengths) else "empty"
+        return Column(name, "embedding", length=lengths.mode().sort()[0]) if len(lengths) else "empty"
+    if known.dtype in (pl.Categorical, pl.Enum):
+        return _category(column, insist)
     if known.dtype.is_nested() or known.dtype == pl.Binary:
         return "neither numbers nor words"
     some = known.gather_every(1 + len(known) // _TYPE_ROWS)
@@ -106,24 +112,24 @@ def _judge(column: pl.Series, n_rows: int, insist: bool) -> Feature | str:
     return _category(column, insist) if reason == "code" else reason or feature
 
 
-def _scalar_feature(cells: pl.Series) -> Feature | None:
+def _scalar_feature(cells: pl.Series) -> Column | None:
     """The column as numbers or dates, if that is what it holds."""
     if cells.dtype.is_temporal():
-        return Feature(cells.name, "date")
+        return Column(cells.name, "date")
     if cells.dtype != pl.String:
-        return Feature(cells.name, "number") if cells.dtype.is_numeric() else None
+        return Column(cells.name, "number") if cells.dtype.is_numeric() else None
     if cells.cast(pl.Float64, strict=False).null_count() == 0:
-        return Feature(cells.name, "number")
+        return Column(cells.name, "number")
     cells = cells.filter(filled(cells))
     # A few stray words among numbers are mistakes to point out, not a reason to drop the column.
     enough = max(len(cells) - max(2, len(cells) // 10), len(cells) // 2 + 1)
     for unit in ("", *cells.str.extract(_UNIT).drop_nulls().mode().sort().head(1)):
         if to_numbers(without_unit(cells, unit), ".").count() >= enough:
-            return Feature(cells.name, "number", unit=unit)
-    return Feature(cells.name, "date") if any_days(cells).count() >= enough else None
+            return Column(cells.name, "number", unit=unit)
+    return Column(cells.name, "date") if any_days(cells).count() >= enough else None
 
 
-def _flaw(feature: Feature, cells: pl.Series, span: float) -> str | None:
+def _flaw(feature: Column, cells: pl.Series, span: float) -> str | None:
     """Why these numbers or dates measure nothing, if so."""
     values = any_days(cells) if feature.kind == "date" else to_numbers(without_unit(cells, feature.unit), ".")
     values = values.drop_nulls().drop_nans()
@@ -152,7 +158,7 @@ def _counts_rows(name: str, numbers: pl.Series, span: float) -> bool:
     return bool(crowded or _ROW_NUMBER.fullmatch(plain_name(name)))
 
 
-def _category(column: pl.Series, insist: bool) -> Feature | str:
+def _category(column: pl.Series, insist: bool) -> Column | str:
     counts = (
         category_of(column).alias("level").value_counts().sort(["count", "level"], descending=[True, False])
     )
@@ -165,4 +171,4 @@ def _category(column: pl.Series, insist: bool) -> Feature | str:
             if 2 * named["level"].str.contains(" ").sum() > len(named):
                 return "free text"
             return "identifier" if len(named) > named["count"].sum() / 2 else f"over {MAX_LEVELS} categories"
-    return Feature(column.name, "category", counts["level"].head(MAX_LEVELS).sort().to_list())
+    return Column(column.name, "category", ["", *named["level"].head(MAX_LEVELS).sort()])

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from peakspread.errors import InputError
 from peakspread.sources.table import as_text
 
 MISSING = ["", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "Null", "NULL"]
@@ -139,7 +140,7 @@ def _decimal_without_commas(text: pl.Series, separator: str | None) -> str | Non
         if numbers.str.contains(r"\..*\.").any():
             return ","
         if separator == ";":
-            raise ValueError(
+            raise InputError(
                 f"{numbers[0]!r} may have a decimal point or a thousands point. "
                 "Pass --decimal point or --decimal comma."
             )

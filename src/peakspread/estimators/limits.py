@@ -4,6 +4,8 @@ from math import inf
 from numbers import Integral, Real
 from typing import Any
 
+from peakspread.errors import InputError
+
 # Each parameter's type and the open interval it lies in; a name means the same in every estimator.
 _LIMITS: dict[str, tuple[type, float, float]] = {
     "alpha": (Real, 0, 1),
@@ -26,10 +28,10 @@ def check_parameters(estimator: Any, **own_choices: tuple[Any, ...]) -> None:
     defaults = type(estimator)().get_params()
     for name, value in estimator.get_params().items():
         if name in choices and value not in choices[name]:
-            raise ValueError(f"{name} must be {' or '.join(map(repr, choices[name]))}, not {value!r}.")
+            raise InputError(f"{name} must be {' or '.join(map(repr, choices[name]))}, not {value!r}.")
         if name in _LIMITS and not (value is None and defaults[name] is None):
             kind, low, high = _LIMITS[name]
             if not (isinstance(value, kind) and low < value < high):  # type: ignore[operator]
                 noun = "an integer" if kind is Integral else "a number"
                 span = f"above {low}" if high == inf else f"between {low} and {high}"
-                raise ValueError(f"{name} must be {noun} {span}, not {value!r}.")
+                raise InputError(f"{name} must be {noun} {span}, not {value!r}.")

@@ -1,47 +1,54 @@
-"""The default labeler."""
+"""The default labeler: scikit-learn's interface over a job."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
-from peakspread.estimators.features import check_pairs, read_features, read_pool
-from peakspread.estimators.labels import Labels, read_labels, read_proportions
+from peakspread.columns.choice import Overrides
+from peakspread.columns.matrix import MatrixEncoder
+from peakspread.embedding.text import DEFAULT_TEXT_MODEL
+from peakspread.errors import InputError
+from peakspread.estimators import results
+from peakspread.estimators.inputs import read_rows_to_fit
+from peakspread.estimators.labeler import SavableLabeler
 from peakspread.estimators.limits import check_parameters
-from peakspread.estimators.model_file import SavableLabeler
-from peakspread.estimators.partitioned import PartitionedLabeler, is_dask
-from peakspread.estimators.running import running
-from peakspread.stages import learner
-from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.features import Features
-from peakspread.stages.neighbors.devices import check_device
-from peakspread.stages.structure import Structure
+from peakspread.estimators.matrices import read_pool
+from peakspread.job import Job, Settings
+from peakspread.job.classes import read_classes
+from peakspread.job.job import NO_LABELS, Explanation, Suspects
+from peakspread.job.saving import model_of
+from peakspread.labels.given import GivenLabels
+from peakspread.labels.labels import Labels
+from peakspread.labels.vectors import read_labels
+from peakspread.model_file import SavedModel
+from peakspread.sources.source import Source
+from peakspread.sources.table import Table
+from peakspread.stages.arrays import Array
 
 PAIRWISE = ("precomputed", "affinity")
 
 
-class Suspects(NamedTuple):
-    """Given labels that the rest of the data contradicts, worst first."""
-
-    rows: Array
-    given: Array
-    likely: Array
-    doubt: Array  # from 0 to 1: the lead of the likely class over the given one
-
-
-class PeakSpreading(PartitionedLabeler, SavableLabeler):
-    """Label every row from a few labeled ones, with nothing to tune.
-
-    Density peaks become the vertices of a small graph, labels spread there and return to the rows.
-    The given labels and the graph decide how they spread. docs/method.md has the details.
+@dataclass(kw_only=True, eq=False, repr=False)  # writes the constructor that scikit-learn expects
+class PeakSpreading(SavableLabeler):
+    """Label every row from a few labeled ones, with nothing to tune. docs/method.md says how.
 
     Parameters
     ----------
-    metric : {"euclidean", "cosine", "precomputed", "affinity"}
-        With "precomputed" `X` is a square matrix of distances, and with "affinity" one of link
-        weights. Either may be sparse. `predict` then takes a line to the fitted rows for each new row.
+    text, images : str or list of str, optional
+        The columns that hold texts, and those that hold pictures as paths or bytes.
+    classes : list or mapping, optional
+        The class names, each perhaps with a description, or with a vector for ready embeddings.
+        Texts can be labeled from these alone. A label that is none of them is refused.
+    text_model : str
+        The name on the Hugging Face hub, or the folder, of the model that embeds texts.
+    metric : {"auto", "euclidean", "cosine", "precomputed", "affinity"}
+        "auto" compares embeddings by cosine and all else by Euclidean distance. With "precomputed" `X` is
+        a square matrix of distances, and with "affinity" one of link weights. Either may be sparse.
     scale : "auto" or bool
         Whether to bring the columns to one scale. "auto" does so when their ranges are far apart.
     class_prior : mapping or sequence, optional
@@ -61,18 +68,15 @@ class PeakSpreading(PartitionedLabeler, SavableLabeler):
         The probability that each label is right.
     isolated_ : array of shape (n_rows,)
         Rows with no path to a labeled row. Their label is a guess.
-    label_distributions_ : array of shape (n_rows, n_classes)
     classes_ : array of shape (n_classes,)
     center_indices_ : array of shape (n_centers,)
-        The centers' row numbers.
-    cells_ : array of shape (n_rows,)
-        Each row's center, as a position in `center_indices_`.
+        The row numbers of the density peaks.
     scaled_ : bool
         Whether the columns were scaled.
     estimated_accuracy_ : float
-        The expected share of right labels among the inferred ones. NaN with too few labels to check.
+        The expected share of right labels among the inferred ones. NaN with too few labels to tell.
     accuracy_interval_ : (float, float)
-        Its 90% interval, if the given labels are a random sample. Suggested ones are not.
+        Its 90% interval.
 
     Examples
     --------
@@ -81,107 +85,169 @@ class PeakSpreading(PartitionedLabeler, SavableLabeler):
     array(['a', 'a', 'a', 'b', 'b', 'b'], dtype=object)
     """
 
-    def __init__(
-        self,
-        *,
-        metric: str = "euclidean",
-        scale: bool | str = "auto",
-        class_prior: Mapping[Any, float] | Sequence[float] | None = None,
-        device: str = "cpu",
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.metric = metric
-        self.scale = scale
-        self.class_prior = class_prior
-        self.device = device
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    text: str | Sequence[str] | None = None
+    images: str | Sequence[str] | None = None
+    classes: Iterable[Any] | Mapping[Any, Any] | None = None
+    text_model: str = DEFAULT_TEXT_MODEL
+    metric: str = "auto"
+    scale: bool | str = "auto"
+    class_prior: Mapping[Any, float] | Sequence[float] | None = None
+    device: str = "cpu"
+    n_jobs: int | None = None
+    verbose: bool = False
 
-    def fit(self, X: Any, y: Any, *, pool: Array | None = None) -> Self:
-        """Label every row of `X`. In `y`, -1, NaN, None and "" mark the unlabeled rows.
+    def fit(self, X: Any, y: Any = None, *, pool: Array | None = None) -> Self:
+        """Label every row of `X`: a frame, an array, a sparse matrix, a Dask table or a file's path.
 
-        A Dask `X` is not collected, and its results are lazy. `pool` lists, in order, the rows to build
-        the structure from, for callers that hold only part of a table. See docs/large-data.md for both.
+        `y` holds a label a row, with -1, NaN, None or "" where it is unknown, or names the column that does.
+        `pool` lists the rows to build the structure from, for callers that hold only part of a table.
         """
-        with self._fitting():
-            if is_dask(X):
-                self._fit_partitioned(self._read_partitioned(X, pool), y)
-            else:
-                self._table, X = None, self._read(X, reset=True)
-                self._fit(X, read_labels(y, X.shape[0]), pool)
+        with self._fitting(afresh=True):
+            table = self._read(X)
+            labels, column = self._read_y(y, table)
+            if column:  # new rows may come with or without it, so their columns are found by name
+                self.__dict__.pop("feature_names_in_", None)
+            self._take(self._start(table, labels, column, pool))
         return self
 
     def relabel(self, y: Any) -> Self:
         """Take a new `y` for the fitted rows. The result is that of a fresh fit, in much less time."""
-        self._check_has_rows()
+        job = self._fitted_job
         with self._fitting():
-            if self._table:
-                self._fit_partitioned(self._table, y)
-            else:
-                labels = read_labels(y, len(self.transduction_))
-                self._spread(labels, read_proportions(self.class_prior, labels.names))
+            labels = self._read_y(y, job.table)[0]._replace(audited=job.labels.audited)
+            self._take(job.relabel(labels, self._settings(job.settings.label_column)))
         return self
 
     def suggest(self, n: int) -> Array:
         """Return the `n` unlabeled rows most worth labeling next, best first, or all there are."""
-        self._check_has_rows()
-        with running(self.n_jobs):
-            rows = learner.suggest(self._structure, self._learned, _count(n), self._places)
-            rows = self._pool[rows]
-        return self._in_table(rows)
+        return self._fitted_job.suggest(n)
+
+    def audit(self, n: int) -> Array:
+        """Return `n` random unlabeled rows. Label them without a look at our guess, and `relabel`.
+
+        The model learns nothing from their labels, and measures its accuracy on them.
+        """
+        job = self._fitted_job
+        rows = job.audit(n)
+        self._job = job.auditing(rows)
+        return rows
 
     def suspects(self) -> Suspects:
-        """Return the given labels that the rest of the data contradicts. None of them is changed."""
-        self._check_has_rows()
-        rows, codes, names = self._labels
-        with running(self.n_jobs):
-            which, likely, doubt = self._learned.assessment.suspects
-        return Suspects(self._in_table(rows[which]), names[codes[which]], names[likely], doubt)
+        """Return the given labels that are probably wrong. None of them is changed."""
+        return self._fitted_job.suspects()
+
+    def explain(self, rows: Any) -> Explanation:
+        """Return the two likeliest classes of these fitted rows, and their nearest labeled rows."""
+        return self._fitted_job.explain(rows)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML page with a map, the estimates and the rows to look at."""
+        from peakspread.job.output import Output
+        from peakspread.report import write_report
+
+        write_report(path, self._fitted_job, Output.of(self._fitted_job).count())
 
     @cached_property
-    def cells_(self) -> Array:
-        self._check_has_rows()
-        return np.asarray(self._structure.cells.of_row[self._anchors.landmarks[:, 0]])
+    def label_distributions_(self) -> Any:
+        """Each fitted row's probability of each of `classes_`, built when first read."""
+        job = self._fitted_job
+        return results.probabilities(job.table, self._predictor, self._machine, job.labels)
 
-    def _check_parameters(self) -> None:
-        check_parameters(self, metric=("euclidean", "cosine", *PAIRWISE), scale=("auto", True, False))
-        check_device(self.device)
+    @cached_property
+    def cells_(self) -> Any:
+        """Each fitted row's density peak, as a position in `center_indices_`."""
+        job = self._fitted_job
+        return results.of_features(job.table, self._predictor, self._machine, job.fitted.cells)
 
-    def _read(self, X: Any, *, reset: bool) -> Matrix:
-        self._check_parameters()
-        X = read_features(self, X, reset=reset, accept_sparse=True)
+    @property
+    def columns_(self) -> dict[Any, str]:
+        """Each column's kind, or why it was left out. An array's columns go by their positions."""
+        check_is_fitted(self)
+        kinds = self._by_column([column.kind for column in self._predictor.encoder.columns])
+        if not hasattr(self, "_job") or not self._job.table.columns:
+            return kinds
+        kinds |= {name: f"left out: {reason}" for name, reason in self._job.left_out.items()}
+        return {name: kinds[name] for name in self._job.table.columns if name in kinds}
+
+    @property
+    def column_importances_(self) -> dict[Any, float]:
+        """How much each feature column counts, largest first. The shares sum to 1."""
+        check_is_fitted(self)
+        shares = self._job.fitted.importances.tolist() if hasattr(self, "_job") else self._loaded.importances
+        return dict(sorted(self._by_column(shares).items(), key=lambda item: -item[1]))
+
+    def _by_column(self, values: Sequence[Any]) -> dict[Any, Any]:
+        encoder = self._predictor.encoder
+        unnamed = isinstance(encoder, MatrixEncoder) and not (encoder.header or encoder.is_embedding)
+        return dict(enumerate(values) if unnamed else zip(encoder.names, values, strict=False))
+
+    @property
+    def _fitted_job(self) -> Job:
+        check_is_fitted(self)
+        if not hasattr(self, "_job"):
+            raise AttributeError("A loaded model only predicts: its file does not hold the fitted rows.")
+        return self._job
+
+    def _read(self, X: Any) -> Source:
+        check_parameters(self, metric=("auto", "euclidean", "cosine", *PAIRWISE), scale=("auto", True, False))
+        table = read_rows_to_fit(self, X)
+        if (self.text is not None or self.images is not None) and not table.columns:
+            raise InputError("`text` and `images` name columns, so X must be a data frame.")
+        return table
+
+    def _read_y(self, y: Any, table: Source) -> tuple[Labels, str | None]:
+        """The labels, and the table's column that holds them."""
+        column = None
+        if isinstance(y, str) and isinstance(table, Table):
+            given = GivenLabels(table, y)
+            labels, column = given.labels, given.column
+        else:
+            labels = (
+                Labels() if y is None and self.classes is not None else read_labels(y, table.count_rows())
+            )
+        if not len(labels.rows) and self.classes is None:
+            raise InputError(NO_LABELS)
+        return labels, column
+
+    def _settings(self, label_column: str | None) -> Settings:
+        return Settings(
+            label_column,
+            Overrides(text=_names(self.text), images=_names(self.images)),
+            text_model=self.text_model,
+            classes=read_classes(self.classes),
+            class_prior=self.class_prior,
+            metric=self.metric,
+            scale=self.scale if self.scale == "auto" else bool(self.scale),
+            machine=self._machine,
+        )
+
+    def _start(self, table: Source, labels: Labels, column: str | None, pool: Any = None) -> Job:
+        if results.is_lazy(table) and (pool is not None or self.metric in PAIRWISE):
+            raise InputError("`pool` and matrices of distances or affinities need X in memory, not in Dask.")
         if self.metric in PAIRWISE:
-            check_pairs(X, self.metric, square=reset)
-        return X
+            pool = np.arange(table.count_rows())
+        elif pool is not None:
+            pool = read_pool(pool, table.count_rows())
+        return Job(table, self._settings(column), labels, pool)
 
-    def _fit(self, X: Matrix, labels: Labels, pool: Array | None) -> None:
-        proportions = read_proportions(self.class_prior, labels.names)
-        self._pool = np.arange(X.shape[0]) if self.metric in PAIRWISE else read_pool(pool, X.shape[0])
-        self._features, self._structure = Features(X), self._build(X, self._pool)
-        self._anchors = self._structure.anchors
-        if len(self._pool) < X.shape[0]:
-            self._anchors = self._structure.index.anchor(self._features, self.device)
-        self.__dict__.pop("cells_", None)
-        self._spread(labels, proportions)
-        self.center_indices_ = self._in_table(self._pool[self._learned.centers])
-        self.scaled_ = self._learned.scaled
+    def _take(self, job: Job) -> None:
+        self._job, self._predictor, fit = job, job.predictor, job.fitted
+        used = set(job.encoder.names) if job.table.columns else set()
+        self._inputs = [c if c in used else None for c in job.table.columns if c != job.settings.label_column]
+        self.transduction_, self.confidence_, self.isolated_ = (
+            results.prediction(job.table, job.predictor, self._machine, job.labels)
+            if results.is_lazy(job.table)
+            else job.predictor.named(job.labeling())
+        )
+        self.classes_, self.center_indices_ = np.sort(job.labels.classes), job.pool[fit.centers]
+        self.scaled_ = bool(fit.scaled)
+        self.estimated_accuracy_, *interval = map(float, fit.assessment.accuracy)
+        self.accuracy_interval_ = tuple(interval)
+        for name in ("label_distributions_", "cells_"):
+            self.__dict__.pop(name, None)
 
-    def _build(self, X: Matrix, pool: Array) -> Structure:
-        scale = self.scale if self.scale == "auto" else bool(self.scale)
-        return learner.build_structure(Features(X)[pool], self.metric, scale, self.device)
-
-    def _spread(self, labels: Labels, proportions: Array | None) -> None:
-        rows, codes, names = labels
-        places = np.searchsorted(self._pool, rows)
-        places[self._pool.take(places, mode="clip") != rows] = -1
-        audited = np.zeros(len(rows), bool)
-        examples = learner.Examples(self._features[rows], codes, places, audited, len(names), proportions)
-        self._learned = learner.learn(self._structure, examples)
-        self._places, self._proportions = places[places >= 0], proportions
-        accuracy = self._learned.assessment.accuracy
-        self.estimated_accuracy_, self.accuracy_interval_ = accuracy.estimate, accuracy[1:]
-        self._store(labels, self._learned.classifier)
+    def _to_save(self) -> SavedModel:
+        return model_of(self._job)._replace(inputs=self._inputs)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -191,32 +257,23 @@ class PeakSpreading(PartitionedLabeler, SavableLabeler):
         return tags
 
 
-def suggest(
-    X: Any,
-    n: int,
-    *,
-    metric: str = "euclidean",
-    scale: bool | str = "auto",
-    device: str = "cpu",
-    n_jobs: int | None = None,
-    verbose: bool = False,
-) -> Array:
+def suggest(X: Any, n: int, **parameters: Any) -> Array:
     """Return the `n` rows of `X` most worth labeling, best first, from no labels at all.
 
-    They are typical rows that between them cover the table. The options are those of `PeakSpreading`.
+    They are typical rows that between them cover the table. `parameters` are those of `PeakSpreading`.
+
+    Examples
+    --------
+    >>> rows = suggest([[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]], 2)
+    >>> sorted((rows // 3).tolist())
+    [0, 1]
     """
-    model, n = PeakSpreading(metric=metric, scale=scale, device=device), _count(n)
-    with running(n_jobs, verbose):
-        none = np.empty(0, np.int64)
-        if is_dask(X):
-            table = model._read_partitioned(X)
-            table.gather(none)
-            return table.rows[suggest(table.X, n, metric=metric, scale=scale, device=device, n_jobs=n_jobs)]
-        X = model._read(X, reset=True)
-        return (pool := read_pool(None, X.shape[0]))[learner.suggest(model._build(X, pool), None, n, none)]
+    model = PeakSpreading(**parameters)
+    with model._fitting():
+        return model._start(model._read(X), Labels(), None).suggest(n)
 
 
-def _count(n: int) -> int:
-    if not isinstance(n, Integral) or n < 0:
-        raise ValueError(f"n is the number of rows to suggest, so it cannot be {n!r}.")
-    return n
+def _names(columns: Any) -> list[str]:
+    if columns is None:
+        return []
+    return [str(name) for name in ([columns] if isinstance(columns, str | int) else columns)]

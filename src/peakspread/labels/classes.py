@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from peakspread.columns.values import MISSING, word_keys
+from peakspread.errors import InputError
+from peakspread.labels.labels import check_class_count
 from peakspread.sources.names import counting_order, find_column, listed, matching
 from peakspread.sources.table import as_text
 from peakspread.stages.arrays import Array
 
 LABEL_NAMES = ("label", "class", "target")
-MAX_CLASSES = 1_000
 
 
 def find_label_column(columns: Sequence[str], stated: str | None) -> str | None:
@@ -21,7 +22,7 @@ def find_label_column(columns: Sequence[str], stated: str | None) -> str | None:
         return find_column(stated, columns, "--label-column")
     found = matching(LABEL_NAMES, columns)
     if len(found) > 1:
-        raise ValueError(f"Each of the columns {listed(found)} may hold the labels. Pass --label-column.")
+        raise InputError(f"Each of the columns {listed(found)} may hold the labels. Pass --label-column.")
     return found[0] if found else None
 
 
@@ -51,7 +52,7 @@ class Spellings:
 
     def _settle_minus_one(self) -> None:
         if set(self.keys.values()) == {"-1", "1"}:
-            raise ValueError(
+            raise InputError(
                 "The labels are just -1 and 1, so -1 may be a class or may mean unlabeled. "
                 'Pass --unlabeled -1, or --unlabeled "" if it is a class.'
             )
@@ -91,13 +92,6 @@ class Classes:
             known = as_text(cells.drop_nulls()).replace_strict(code_of, default=-1, return_dtype=pl.Int32)
             codes[cells.is_not_null().to_numpy()] = known.to_numpy()
         return codes
-
-
-def check_class_count(count: int) -> None:
-    if count > MAX_CLASSES:
-        raise ValueError(
-            f"The labels name more than {MAX_CLASSES:,} classes, the limit. Check --label-column."
-        )
 
 
 def _keys(texts: Sequence[str]) -> list[str]:

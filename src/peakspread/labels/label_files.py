@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from peakspread.columns.values import plain_words, to_numbers
+from peakspread.errors import InputError
 from peakspread.labels.classes import LABEL_NAMES
 from peakspread.sources.files import Dialect, ReadOptions, Sample, open_table
 from peakspread.sources.names import find_column, listed, matching, plain_name
@@ -37,7 +38,7 @@ class LabelFile(NamedTuple):
             return
         # A row that was added by hand has no check.
         if len(wrong := (stated != actual).arg_true()):
-            raise ValueError(
+            raise InputError(
                 f"{self.name} belongs to other data: its row {self.rows[own[wrong[0]]] + 1:,} differs from "
                 f"that of {table_name}. Pass the table it was made from, with rows and columns unchanged."
             )
@@ -73,7 +74,7 @@ def read_label_file(source: str, label_column: str | None, n_rows: int, like: Di
     cells = _read(source, ReadOptions(like=like))
     found = matching([label_column or "label"], cells.columns) or matching(LABEL_NAMES, cells.columns)
     if not found:
-        raise ValueError(
+        raise InputError(
             f"{source} has no column named {label_column or 'label'}, only {listed(cells.columns)}."
         )
     labels, others = cells[found[0]], cells.drop(found[0])
@@ -82,7 +83,7 @@ def read_label_file(source: str, label_column: str | None, n_rows: int, like: Di
     numbers = others[find_column(ROW, others.columns, source)]
     rows = to_numbers(plain_words(numbers).str.replace_all(r"[.,](\d{3})\b", "${1}"), ".").to_numpy() - 1
     if len(bad := np.flatnonzero(~((rows >= 0) & (rows < n_rows) & (rows == np.floor(rows))))):
-        raise ValueError(
+        raise InputError(
             f"{source} belongs to other data or is damaged: it names row {numbers[int(bad[0])]!r}, "
             f"and the table has rows 1 to {n_rows:,}."
         )
@@ -91,7 +92,7 @@ def read_label_file(source: str, label_column: str | None, n_rows: int, like: Di
 
 def _one_a_row(source: str, labels: pl.Series, others: pl.DataFrame, n_rows: int) -> LabelFile:
     if len(labels) < n_rows or labels[n_rows:].count():
-        raise ValueError(
+        raise InputError(
             f"{source} has {len(labels):,} labels, but the table has {n_rows:,} rows. Give one label a row, "
             "or add a column named row with the row numbers."
         )
@@ -100,4 +101,5 @@ def _one_a_row(source: str, labels: pl.Series, others: pl.DataFrame, n_rows: int
 
 def _read(source: str, options: ReadOptions) -> pl.DataFrame:
     with open_table(source, options) as table:
-        return pl.concat([batch.cells for batch in table.batches()] or [pl.DataFrame(schema=table.columns)])
+        parts: list[pl.DataFrame] = [batch.cells for batch in table.batches()]
+        return pl.concat(parts or [pl.DataFrame(schema=table.columns)])

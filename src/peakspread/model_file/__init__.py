@@ -1,1 +1,53 @@
-"""Save and open fitted models. docs/model-file.md describes the format."""
+"""Save and load predictors. docs/model-file.md describes the format."""
+
+import json
+import os
+import zipfile
+import zlib
+
+import numpy as np
+
+from peakspread.atomic import atomic_path
+from peakspread.errors import InputError
+from peakspread.model_file import format_1, format_2
+from peakspread.model_file.record import SavedModel
+
+__all__ = ["SavedModel", "read_model", "write_model"]
+
+FORMAT = "peakspread model"
+VERSION = 2
+_READERS = {1: format_1.read, 2: format_2.read}
+_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    OSError,
+    EOFError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def write_model(path: str | os.PathLike[str], model: SavedModel) -> None:
+    header, arrays = format_2.write(model)
+    text = json.dumps({"format": FORMAT, "version": VERSION, **header}, default=lambda value: value.tolist())
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def read_model(path: str | os.PathLike[str]) -> SavedModel:
+    with open(path, "rb") as file:
+        try:
+            with np.load(file, allow_pickle=False) as archive:
+                header = json.loads(archive["header"].tobytes())
+                if header["format"] != FORMAT:
+                    raise ValueError("it holds something else")
+                if header["version"] <= VERSION:
+                    return _READERS[header["version"]](header, dict(archive)).checked()
+        except _DAMAGE as error:
+            raise InputError(f"{path} is not a peakspread model, or it is damaged.") from error
+    raise InputError(
+        f"{path} was saved by a newer peakspread, in model format {header['version']}. "
+        f"This one reads formats up to {VERSION}; upgrade it."
+    )

@@ -1,73 +1,74 @@
-"""Migrate the numerical part of a format 1 file."""
+"""Migrate a file of format 1. Its model was fitted on one matrix, which the command made from a table."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from math import nan
+from typing import Any
 
 import numpy as np
 
-from peakspread.model_file.classifier import Arrays, Json, unpack_classifier
+from peakspread.columns.encoder import KINDS, Column, Encoder
+from peakspread.columns.matrix import MatrixEncoder
+from peakspread.columns.values import Notation
+from peakspread.labels.labels import class_array
+from peakspread.model_file.format_1_numbers import OldColumn, migrate_classifier
+from peakspread.model_file.record import SavedModel
+from peakspread.predictor import Predictor
 from peakspread.stages.arrays import Array
-from peakspread.stages.classifier import Classifier
+
+_OLD_KINDS = {
+    "number": "number",
+    "date": "number",
+    "category": "category",
+    "embedding": "embedding",
+    "text": "embedding",
+}
 
 
-class OldColumn(NamedTuple):
-    """A table column's part of the one matrix that the command fitted a format 1 model on."""
-
-    kind: str  # "number" (dates too), "category" or "embedding" (texts too)
-    width: int = 1  # in `Features.dense`: an embedding's length, or a category's entry in `n_levels`
-    levels: Sequence[int] = ()  # of a category, the level code of each of its indicators
-
-
-def migrate_classifier(header: Json, arrays: Arrays, layout: Sequence[OldColumn] | None = None) -> Classifier:
-    """Return a classifier that predicts as the file did. Its codes are positions in `header["classes"]`.
-
-    Without `layout` it takes the old matrix as numbers. With the old columns in table order, it takes
-    `Features` that have those columns, each kind in that order.
-    """
-    migrated = {
-        "landmarks/points": arrays["points"],
-        "landmarks/reach": arrays["reach"],
-        "landmarks/probabilities": arrays["distributions"],
-        "landmarks/isolated": arrays["isolated"],
-        "landmarks/classes": np.arange(len(header["classes"])),
-    }
-    if layout is not None:
-        migrated["space/flat_columns"] = _flat_columns(layout)
-    space, parts = _migrate_space(header["space"]["record"], _fields(header["space"], arrays))
-    described = {"class_count": len(header["classes"]), "neighbors": header["n_anchors"], "space": space}
-    return unpack_classifier(described, migrated | {f"space/{name}": part for name, part in parts.items()})
+def read(header: dict[str, Any], arrays: dict[str, Array]) -> SavedModel:
+    facts, metadata = header["attributes"], header["metadata"]
+    classes = np.array(header["classes"], header["class_dtype"])
+    if isinstance(metadata, dict) and metadata.keys() == {"classes", "features", "notation"}:
+        # The command saved it, and kept the columns and the class names beside the model.
+        columns = [_column(feature) for feature in metadata["features"]]
+        layout = _layout(columns, metadata["features"], facts["n_features_in_"])
+        predictor = Predictor(
+            Encoder(sorted(columns, key=_place), Notation(**metadata["notation"])),
+            migrate_classifier(header, arrays, layout),
+            class_array(metadata["classes"])[classes],
+        )
+    else:
+        encoder = MatrixEncoder(facts["n_features_in_"], header=tuple(header["feature_names"] or ()))
+        predictor = Predictor(encoder, migrate_classifier(header, arrays), classes)
+    low, high = facts.get("accuracy_interval_", (nan, nan))
+    return SavedModel(
+        predictor,
+        header["estimator"],
+        header["parameters"],
+        scaled=facts.get("scaled_", False),
+        accuracy=(facts.get("estimated_accuracy_", nan), low, high),
+        metadata=metadata,
+    )
 
 
-def _fields(value: Any, arrays: Arrays) -> Any:
-    if not isinstance(value, dict):
-        return value
-    if "array" in value:
-        return arrays[value["array"]]
-    return {name: _fields(part, arrays) for name, part in value["fields"].items()}
+def _column(old: dict[str, Any]) -> Column:
+    levels = ["", *(level for level in old["levels"] if level)] if old["kind"] == "category" else []
+    return Column(
+        old["name"], old["kind"], levels, old["unit"], old["length"], old["model"], opening_only=True
+    )
 
 
-def _migrate_space(record: str, old: Json) -> tuple[Json, Json]:
-    if record == "Pairwise":
-        kind = "affinities" if old["affinities"] else "distances"
-        return {"kind": kind, "unit": old["unit"]}, {"columns": old.get("columns")}
-    if record == "PlainSpace":
-        lines = np.stack([old["fill"], old["spread"]])
-        return {"kind": "exact", "cosine": old["unit_length"]}, {"scaling": lines}
-    scaling = old["scaling"]
-    block = {"asinh": scaling["compress"], "cosine": old["unit_length"], "weight": 1}
-    parts = {
-        "0/columns": old["columns"],
-        "0/scaling": np.stack([scaling["fill"], scaling["origin"], scaling["spread"]]),
-        "projection": old["basis"],
-        "shift": old["offset"],
-    }
-    return {"kind": "projected", "blocks": [block], "indicator": 1, "radius": old["sphere"]}, parts
+def _place(column: Column) -> int:
+    return KINDS.index(_OLD_KINDS[column.kind])
 
 
-def _flat_columns(layout: Sequence[OldColumn]) -> Array:
-    """Find each column of the old matrix in `Features.dense`, which goes by kind."""
-    kinds, found, start = ["number", "category", "embedding"], {}, 0
-    for place, (kind, width, levels) in sorted(enumerate(layout), key=lambda pair: kinds.index(pair[1].kind)):
-        found[place] = start + (np.array(levels, np.int64) if kind == "category" else np.arange(width))
-        start += width
-    return np.concatenate([found[place] for place in range(len(layout))])
+def _layout(columns: list[Column], features: list[dict[str, Any]], width: int) -> list[OldColumn]:
+    """The file does not say how long a text's vector is, but all texts share what is left of the width."""
+    widths = [len(old["levels"]) or old["length"] for old in features if old["kind"] != "text"]
+    text_width = (width - sum(widths)) // max(len(features) - len(widths), 1)
+    return [
+        OldColumn(
+            _OLD_KINDS[column.kind],
+            text_width if column.kind == "text" else len(column.levels) or column.length,
+            [column.levels.index(level) for level in old["levels"]],
+        )
+        for column, old in zip(columns, features, strict=True)
+    ]

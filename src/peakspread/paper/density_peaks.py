@@ -5,9 +5,10 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClusterMixin
 
-from peakspread.estimators.features import read_features
+from peakspread.errors import InputError
 from peakspread.estimators.limits import check_parameters
-from peakspread.estimators.running import running
+from peakspread.estimators.matrices import read_matrix
+from peakspread.machine import Machine
 from peakspread.paper.peaks import find_peaks
 from peakspread.paper.peaks.centers import top_centers
 from peakspread.stages.cells import follow_parents
@@ -61,13 +62,13 @@ class DensityPeaks(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         check_parameters(self)
-        with running(self.n_jobs, self.verbose):
-            X = read_features(self, X, reset=True)
+        with Machine("cpu", self.n_jobs, self.verbose).running():
+            X = read_matrix(self, X, reset=True)
             rows = plain_space(X, self.metric, self.scale).embed(X)
             peaks = find_peaks(rows, self.cutoff, self.cutoff_quantile, self.density == "gaussian")
         first, point_of_row, _ = peaks.distinct
         if (self.n_clusters or 1) > len(first):
-            raise ValueError(
+            raise InputError(
                 f"n_clusters={self.n_clusters} is more than the {len(first)} distinct rows "
                 f"of X (n_samples={len(X)}). Ask for fewer."
             )

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from math import sqrt
 
-from peakspread.estimators.labeler import Solution
-from peakspread.estimators.labels import Labels
+from peakspread.errors import InputError
+from peakspread.estimators.labeler import SavableLabeler
 from peakspread.estimators.limits import check_parameters
-from peakspread.estimators.model_file import SavableLabeler
+from peakspread.labels.labels import Labels
+from peakspread.model_file import SavedModel
 from peakspread.paper import lgc
+from peakspread.paper.labeler import ExactLabeler, Solution
 from peakspread.paper.peaks import find_peaks
 from peakspread.paper.peaks.centers import covering_centers
 from peakspread.paper.peaks.votes import adrift, label_centers
@@ -17,7 +19,7 @@ from peakspread.stages.space import plain_space
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class IDPCLGC(SavableLabeler):
+class IDPCLGC(ExactLabeler, SavableLabeler):
     """Label spreading between density peaks, as in the paper.
 
     Rows of high γ = ρδ become centers, each covering its K nearest rows. Every other row joins
@@ -84,19 +86,25 @@ class IDPCLGC(SavableLabeler):
     n_jobs: int | None = None
     verbose: bool = False
 
+    def _to_save(self) -> SavedModel:
+        parameters = {
+            name: value for name, value in self.get_params().items() if name not in ("n_jobs", "verbose")
+        }
+        return SavedModel(self._predictor, "IDPCLGC", parameters, scaled=bool(self.scale))
+
     def _solve(self, X: Matrix, labels: Labels) -> Solution:
         check_parameters(self)
         space = plain_space(X, self.metric, self.scale)
         peaks = find_peaks(space.embed(X), self.cutoff, self.cutoff_quantile)
         first, point_of_row, _ = peaks.distinct
         labeled = point_of_row[labels.rows]
-        k = self.n_neighbors or max(1, round(self.theta * sqrt(peaks.counts.sum() / len(labels.names))))
+        k = self.n_neighbors or max(1, round(self.theta * sqrt(peaks.counts.sum() / len(labels.classes))))
         sigma = self.sigma or peaks.cutoff / 2
         reach = lgc.REACH * sigma
 
         cells, seeds = label_centers(peaks, covering_centers(peaks, k), labeled, labels.codes, reach)
         if len(seeds) > lgc.DENSE_NODES:
-            raise ValueError(
+            raise InputError(
                 f"K = {k} gives {len(seeds):,} centers, and the graph between them holds at most "
                 f"{lgc.DENSE_NODES:,}. Raise theta or n_neighbors, or use PeakSpreading."
             )

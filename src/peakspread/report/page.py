@@ -9,15 +9,19 @@ from typing import Any
 import numpy as np
 
 from peakspread.atomic import atomic_path
+from peakspread.job import Job
+from peakspread.job.tally import Tally
+from peakspread.report.from_job import report_of
 from peakspread.report.record import CONFIDENCE_BINS, LISTED_ROWS, Report
 
 
-def write_report(path: str | os.PathLike[str], report: Report) -> None:
-    """Write `report` to `path`, which never holds a partial page."""
+def write_report(path: str | os.PathLike[str], job: Job, tally: Tally) -> None:
+    """Write the report of `job` to `path`, which never holds a partial page."""
     from jinja2 import Environment, StrictUndefined
 
     from peakspread.plot import class_colors
 
+    report = report_of(job, tally)
     # Escaping is on for every value. Only the map, which Matplotlib escapes, is marked safe.
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
+from peakspread.errors import InputError
 from peakspread.sources.names import column_names
+from peakspread.sources.source import Batch as Batch
+from peakspread.sources.source import Cells, Source
 from peakspread.stages.arrays import Array
 
 MAX_COLUMNS = 10_000
@@ -37,15 +39,6 @@ class ReadOptions(NamedTuple):
     table: str | None = None  # of a database
 
 
-class Batch(NamedTuple):
-    start: int
-    cells: pl.DataFrame
-
-    @property
-    def rows(self) -> Array:
-        return np.arange(self.start, self.start + self.cells.height)
-
-
 class Sample(NamedTuple):
     """Some rows of a table, in order."""
 
@@ -53,26 +46,20 @@ class Sample(NamedTuple):
     cells: pl.DataFrame
 
 
-class Table:
+class Table(Source):
     """Base of the formats. A subclass implements `_read`."""
 
     dialect: Dialect | None = None  # set where the cells come from a CSV file, and so have no types
-    folder: Path = Path()  # where the relative paths in its cells start
-    image_columns: Sequence[str] = ()  # those known to hold pictures
-    default_features: Sequence[str] | None = None  # where the format tells them from other columns
+    notes: list[str]
 
     def __init__(self, name: str, header: Sequence[str], notes: Iterable[str] = ()) -> None:
         check_width(name, len(header))
         self.name = name
         self.header = list(header)  # as the file spells it
         self.columns = column_names(header)  # as the batches spell it
-        self.notes = list(notes)  # what the user should know of how the file was read
+        self.notes = list(notes)
         self._kept: list[Batch] | None = None
         self._may_keep = True
-
-    @property
-    def in_memory(self) -> bool:
-        return self._kept is not None
 
     def _read(self) -> Iterator[pl.DataFrame]:
         raise NotImplementedError
@@ -95,6 +82,15 @@ class Table:
     def column(self, name: str) -> Iterator[pl.Series]:
         return (batch.cells[name] for batch in self.batches())
 
+    def gather(self, rows: Array) -> pl.DataFrame:
+        parts = []
+        for start, cells in self.batches():
+            first, last = np.searchsorted(rows, [start, start + cells.height])
+            part = cells[rows[first:last] - start]
+            # Selected text cells point into their batch, and would keep all of it in memory.
+            parts.append(part if self._may_keep else pl.DataFrame(part.to_arrow()))
+        return pl.concat(parts, rechunk=True)
+
     def count_rows(self) -> int:
         return sum(map(len, self.column(self.columns[0]))) if self.columns else 0
 
@@ -111,10 +107,16 @@ class MemoryTable(Table):
     def _read(self) -> Iterator[pl.DataFrame]:
         return self._cells.iter_slices(batch_rows(self._cells.width))
 
+    def gather(self, rows: Array) -> pl.DataFrame:
+        return self._cells if len(rows) == self._cells.height else self._cells[rows]
+
+    def count_rows(self) -> int:
+        return self._cells.height
+
 
 def check_width(name: str, n_columns: int) -> None:
     if n_columns > MAX_COLUMNS:
-        raise ValueError(f"{name} has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+        raise InputError(f"{name} has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
 def batch_rows(values_a_row: int) -> int:
@@ -151,3 +153,10 @@ def flat(cells: pl.DataFrame) -> pl.DataFrame:
         for column in cells
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration)
     )
+
+
+def is_empty(cells: Cells) -> Array:
+    """Which rows have no cell at all. They are no data, and stay only so that the output lines up."""
+    if not isinstance(cells, pl.DataFrame) or any(column.null_count() == 0 for column in cells):
+        return np.zeros(cells.shape[0], bool)
+    return cells.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy(writable=True)

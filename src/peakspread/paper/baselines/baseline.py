@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from peakspread.estimators.labeler import Labeler, Solution
-from peakspread.estimators.labels import Labels
 from peakspread.estimators.limits import check_parameters
+from peakspread.labels.labels import Labels
+from peakspread.paper.labeler import ExactLabeler, Solution
 from peakspread.paper.lgc import Spread
 from peakspread.paper.peaks import distinct_points
 from peakspread.stages.arrays import Array, Matrix
@@ -14,7 +14,7 @@ from peakspread.stages.space import plain_space
 
 
 @dataclass(kw_only=True, eq=False, repr=False)  # writes the constructor that scikit-learn expects
-class Baseline(Labeler):
+class Baseline(ExactLabeler):
     """A labeler with one node for each distinct row, under Euclidean distance."""
 
     n_jobs: int | None = None
@@ -28,7 +28,7 @@ class Baseline(Labeler):
         check_parameters(self)
         space = plain_space(X)
         (_, node_of_row, _), points = distinct_points(space.embed(X))
-        spread = self.prepare(points, len(labels.names))
+        spread = self.prepare(points, len(labels.classes))
         seeds = class_counts(node_of_row[labels.rows], labels.codes, len(points))
         seeds /= seeds.sum(axis=1, keepdims=True).clip(1)
         return Solution(space, points, node_of_row, with_doubt(spread(seeds)))

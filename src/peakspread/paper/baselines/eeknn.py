@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from peakspread.estimators.features import read_features
-from peakspread.estimators.labeler import Prediction
-from peakspread.estimators.running import running
+from peakspread.estimators.matrices import read_matrix
+from peakspread.machine import Machine
 from peakspread.paper.baselines.baseline import Baseline
 from peakspread.paper.baselines.evidence import edit_labels
 from peakspread.paper.lgc import Spread
+from peakspread.predictor import Prediction
 from peakspread.stages.arrays import Array
 from peakspread.stages.assignment import Posterior
 
@@ -52,15 +52,15 @@ class EEKNN(Baseline):
     def _pooled(self, X: Any) -> Array:
         """New rows are classified like fitted ones, not by way of the nearest fitted row."""
         check_is_fitted(self)
-        with running(self.n_jobs, self.verbose):
-            points = self._classifier.index.space.embed(read_features(self, X, reset=False))
+        with Machine("cpu", self.n_jobs, self.verbose).running():
+            points = self._classifier.index.space.embed(read_matrix(self, X, reset=False))
             return self._evidence.pool(points, self.n_neighbors, self.dependence)
 
     def predict_with_confidence(self, X: Any) -> Prediction:
         pooled = self._pooled(X)
         return Prediction(
-            self._labels.names[pooled.argmax(axis=1)], pooled.max(axis=1), np.zeros(len(pooled), bool)
+            self._labels.classes[pooled.argmax(axis=1)], pooled.max(axis=1), np.zeros(len(pooled), bool)
         )
 
     def predict_proba(self, X: Any) -> Array:
-        return self._pooled(X)[:, np.argsort(self._labels.names)]
+        return self._pooled(X)[:, np.argsort(self._labels.classes)]

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from peakspread.errors import InputError
 from peakspread.paper import lgc
 from peakspread.paper.baselines.baseline import Baseline
 from peakspread.paper.baselines.knn_graph import clamped_spreading, knn_graph, lgc_without_noise
@@ -29,7 +30,7 @@ class LGC(Baseline):
 
     def prepare(self, points: Array, n_classes: int) -> lgc.Spread:
         if len(points) > lgc.DENSE_NODES:
-            raise ValueError(
+            raise InputError(
                 f"LGC would need {8e-9 * len(points) ** 2:,.1f} GB of memory for {len(points):,} distinct "
                 f"rows, and takes at most {lgc.DENSE_NODES:,}. Use IDPCLGC or PeakSpreading."
             )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peakspread.errors import InputError
 from peakspread.paper.peaks.cutoff import distance_quantile
 from peakspread.paper.peaks.density import densities
 from peakspread.paper.peaks.pairs import squared_distances
@@ -43,7 +44,7 @@ def distinct_points(rows: Array) -> tuple[Distinct, Array]:
     distinct = distinct_rows(rows)
     points = rows[distinct.first]
     if len(points) > 1 and not 1e-120 < np.abs(points - points[0]).max() < 1e120:
-        raise ValueError("The distances between rows are too small or too large to square. Rescale X.")
+        raise InputError("The distances between rows are too small or too large to square. Rescale X.")
     return distinct, points
 
 

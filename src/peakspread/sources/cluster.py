@@ -8,7 +8,8 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from peakspread.sources.files import Batch
+from peakspread.errors import InputError
+from peakspread.sources.source import Batch
 
 Result = TypeVar("Result")
 _MOST_IN_FLIGHT = 32  # each waits in this process to be written
@@ -24,19 +25,19 @@ def connected(address: str | None) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise ValueError(
-            "--scheduler needs the `dask` extra. In peakspread's source folder, run: pip install '.[dask]'"
+        raise InputError(
+            "A cluster needs the `dask` extra. In peakspread's source folder, run: pip install '.[dask]'"
         ) from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except OSError as error:
-        raise ValueError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         try:
             client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
             yield client
         except (KilledWorker, CancelledError, TimeoutError) as error:
-            raise ValueError(f"The cluster at {address} failed: {error}") from None
+            raise InputError(f"The cluster at {address} failed: {error}") from None
 
 
 def map_batches(

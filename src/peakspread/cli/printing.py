@@ -1,44 +1,17 @@
-"""The summary of a run: one dictionary, printed for people or as JSON."""
+"""Print the summary of a run, for people or as JSON."""
 
 import json
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 from unicodedata import east_asian_width
 
-from peakspread.cli.commands.tally import Tally
-from peakspread.columns.features import Feature
-from peakspread.sources.files import Table
+from peakspread.job.summary import Summary
 from peakspread.sources.names import listed
 
-Summary = dict[str, Any]
 _SHOWN_CLASSES = 100
 _SHOWN_SUSPECTS = 5
-
-
-def describe_input(
-    table: Table, n_rows: int, features: Sequence[Feature], left_out: dict[str, str]
-) -> Summary:
-    return {
-        "input": table.name,
-        "rows": n_rows,
-        "notes": table.notes,
-        "features": {feature.name: feature.kind for feature in features},
-        "left_out": left_out,
-    }
-
-
-def describe_tally(tally: Tally, classes: Sequence[Any]) -> Summary:
-    return {
-        "classes": [
-            {"label": name, "given": int(given), "inferred": int(inferred)}
-            for name, given, inferred in zip(classes, tally.given, tally.inferred, strict=True)
-        ],
-        "isolated": tally.isolated,
-        "left_blank": int(tally.left_blank.sum()),
-    }
 
 
 def print_summary(summary: Summary, options: Namespace, stdout_is_free: bool) -> None:
@@ -102,7 +75,6 @@ def _width(text: str) -> int:
 def _quality_lines(summary: Summary) -> Iterator[str]:
     if accuracy := summary["accuracy"]:
         yield "Estimated accuracy: {estimate:.0%} (90% interval {low:.0%} to {high:.0%})".format(**accuracy)
-        yield "  This assumes labels on random rows. Rows chosen by `suggest` are not a random sample."
     else:
         yield "Estimated accuracy: unknown, as there are too few labels"
     if suspects := summary["suspects"]:

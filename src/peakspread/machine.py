@@ -1,29 +1,37 @@
-"""The setting in which estimators call the stages: threads, a progress bar, the compile notice."""
+"""How the work is run: the device, the threads, a progress bar and the compile notice."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba.core import event
 
+from peakspread.errors import InputError
+from peakspread.stages.neighbors.devices import check_device
 from peakspread.stages.threads import thread_count, using_threads
 
 
-@contextmanager
-def running(n_jobs: int | None, verbose: bool = False) -> Iterator[None]:
-    """Run stages on `n_jobs` threads: all cores for None or -1, all but one for -2, and so on."""
-    if n_jobs is None:
-        n_jobs = -1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
-    bar = _ProgressBar()
-    try:
-        with using_threads(thread_count(n_jobs), bar if verbose else None):
-            yield
-    finally:
-        bar.close()
+class Machine(NamedTuple):
+    """The settings that belong to a run, and so to no model."""
+
+    device: str = "cpu"
+    n_jobs: int | None = None  # all cores for None or -1, all but one for -2, and so on
+    progress: bool = False
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The context in which to call the stages."""
+        check_device(self.device)
+        if not isinstance(self.n_jobs, Integral | None) or self.n_jobs == 0:
+            raise InputError(f"n_jobs must be None or a non-zero integer, not {self.n_jobs!r}.")
+        bar = _ProgressBar()
+        try:
+            with using_threads(thread_count(self.n_jobs), bar if self.progress else None):
+                yield
+        finally:
+            bar.close()
 
 
 class _ProgressBar:
@@ -47,7 +55,7 @@ class _ProgressBar:
         self._bar = None
 
 
-class _CompileNotice(event.Listener):
+class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explain, once, the wait for kernels that are not in numba's cache."""
 
     given = False

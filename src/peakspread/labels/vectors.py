@@ -1,39 +1,65 @@
-"""Read the partial labels that every labeler takes."""
+"""Read the partial labels that Python callers pass as `y`."""
 
+from collections.abc import Sequence
 from numbers import Number
 from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
-from sklearn.utils.validation import column_or_1d
 
+from peakspread.errors import InputError
+from peakspread.labels.labels import Labels, make_labels
+from peakspread.sources.source import is_dask
 from peakspread.stages.arrays import Array
 
 
-class Labels(NamedTuple):
-    """The given labels. Classes are numbered as they first appear, so their names decide no tie."""
+class _Part(NamedTuple):
+    """The labels in a run of rows."""
 
-    rows: Array  # the labeled rows, ascending
-    codes: Array  # each one's class, as a position in `names`
-    names: Array
+    n_rows: int
+    rows: Array
+    codes: Array
+    classes: Array
 
 
 def read_labels(y: Any, n_rows: int) -> Labels:
     """Find the labeled rows: all but -1 and NaN among numbers, and None, NaN and "" among strings."""
     if y is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    n_labels, rows, values = labeled_values(y)
-    if n_labels != n_rows:
-        raise ValueError(
-            f"X has {n_rows} rows but y has {n_labels}. Pass one label a row, with -1 or None where unknown."
+        raise InputError("This estimator requires y to be passed, but the target y is None.")
+    parts = _read_partitions(y) if is_dask(y) else [_read_part(y)]
+    starts = np.cumsum([0, *(part.n_rows for part in parts)])
+    if starts[-1] != n_rows:
+        raise InputError(
+            f"X has {n_rows} rows but y has {starts[-1]}. Pass one label a row, with None where unknown."
         )
-    if len(rows) == 0:
-        raise ValueError("No row is labeled. Label at least one row of each class; `suggest` tells which.")
+    found = [(start, part) for start, part in zip(starts, parts, strict=False) if len(part.rows)]
+    if not found:
+        return Labels()
+    classes = np.unique(np.concatenate([part.classes for _, part in found]))
+    return make_labels(
+        np.concatenate([start + part.rows for start, part in found]),
+        np.concatenate([np.searchsorted(classes, part.classes)[part.codes] for _, part in found]),
+        classes,
+    )
+
+
+def _read_partitions(y: Any) -> Sequence[_Part]:
+    """Only the labeled rows of a Dask `y` are collected."""
+    from dask.base import compute
+    from dask.delayed import delayed
+
+    if y.shape[1:] not in ((), (1,)):
+        raise InputError("y must be one column of labels.")
+    partitions = np.ravel(np.array(y.to_delayed(), object))
+    return list(compute(*map(delayed(_read_part), partitions)))
+
+
+def _read_part(y: Any) -> _Part:
+    n_rows, rows, values = labeled_values(y)
     if values.dtype.kind == "f" and (np.isinf(values).any() or (values % 1).any()):
-        raise ValueError("Unknown label type: y is continuous or infinite. Labels must name classes.")
-    names, first, codes = np.unique(values, return_index=True, return_inverse=True)
-    by_appearance = np.argsort(first)
-    return Labels(rows, np.argsort(by_appearance)[codes], names[by_appearance])
+        raise InputError("Unknown label type: y is continuous or infinite. Labels must name classes.")
+    classes, codes = np.unique(values, return_inverse=True)
+    return _Part(n_rows, rows, codes.astype(np.int32), classes)
 
 
 def labeled_values(y: Any) -> tuple[int, Array, Array]:
@@ -48,7 +74,10 @@ def labeled_values(y: Any) -> tuple[int, Array, Array]:
         return len(series), present[rows], values
     # In a list, NumPy would turn a NaN or -1 among strings into text.
     y = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    y = y if y.ndim == 1 else column_or_1d(y, warn=True)
+    if y.ndim != 1:
+        from sklearn.utils.validation import column_or_1d
+
+        y = column_or_1d(y, warn=True)
     y = y.astype(object) if hasattr(y.dtype, "na_object") else y
     if y.dtype.kind == "O":
         rows = np.flatnonzero([not _is_blank(value) for value in y])
@@ -74,19 +103,4 @@ def _of_one_kind(values: Array) -> Array:
     if all(isinstance(value, Number | np.bool_) for value in values):
         return np.array(values.tolist())
     kinds = " and ".join(sorted({type(value).__name__ for value in values}))
-    raise ValueError(f"Unknown label type: y holds {kinds}. Use only strings or only numbers as labels.")
-
-
-def read_proportions(class_prior: Any, names: Array) -> Array | None:
-    """Return the known class shares in the order of `names`, summing to 1."""
-    if class_prior is None:
-        return None
-    classes = np.sort(names).tolist()
-    if not hasattr(class_prior, "keys") and np.shape(class_prior) == (len(classes),):
-        class_prior = dict(zip(classes, class_prior, strict=True))
-    if not hasattr(class_prior, "keys") or set(class_prior.keys()) != set(classes):
-        raise ValueError(f"class_prior must give one share for each labeled class: {classes}.")
-    shares = np.array([class_prior[name] for name in names.tolist()], np.float64)
-    if not (np.isfinite(shares) & (shares > 0)).all():
-        raise ValueError("The shares in class_prior must be positive numbers.")
-    return np.asarray(shares / shares.sum())
+    raise InputError(f"Unknown label type: y holds {kinds}. Use only strings or only numbers as labels.")

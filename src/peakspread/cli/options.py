@@ -1,0 +1,80 @@
+"""Turn the command's options into the plain values that the library takes."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from peakspread.columns.choice import Overrides
+from peakspread.columns.values import Notation
+from peakspread.errors import InputError
+from peakspread.job import Job, Settings
+from peakspread.job.job import NO_LABELS
+from peakspread.labels.given import GivenLabels
+from peakspread.machine import Machine
+from peakspread.sources.files import ReadOptions, Table, format_of, open_table
+from peakspread.sources.files.outputs import staged
+from peakspread.sources.names import listed
+
+
+def open_input(options: Namespace) -> AbstractContextManager[Table]:
+    reading = ReadOptions(
+        options.encoding, options.separator, options.header_row, options.sheet, table=options.table
+    )
+    return open_table(options.input, reading)
+
+
+@contextmanager
+def staged_outputs(options: Namespace) -> Iterator[dict[str | None, Path]]:
+    """A temporary path for each file that the command writes. They all appear on success, or none."""
+    named = vars(options)
+    if "output" in named:
+        format_of(options.output)  # refuses an unknown ending before any work is done
+    outputs = [named.get(name) for name in ("output", "report", "save_model", "plot")]
+    inputs = [options.input, *named.get("labels", []), *([options.model] if "model" in named else [])]
+    with staged(outputs, inputs) as paths:
+        yield paths
+
+
+def read_given(table: Table, options: Namespace) -> GivenLabels:
+    return GivenLabels(table, options.label_column, options.labels, options.unlabeled)
+
+
+def require_labels(table: Table, given: GivenLabels, options: Namespace) -> None:
+    if options.classes:
+        return
+    if given.column is None and not given.files:
+        raise InputError(
+            f"{table.name} has no column named label, class or target, only {listed(table.columns)}.",
+            *("label-column", "labels", "classes", "header-row"),
+        )
+    if not len(given.labels.rows):
+        raise InputError(NO_LABELS)
+
+
+def machine_of(options: Namespace) -> Machine:
+    return Machine(options.device, options.jobs, options.progress)
+
+
+def notation_of(options: Namespace) -> Notation:
+    return Notation({"point": ".", "comma": ","}.get(options.decimal), options.date_order)
+
+
+def settings_of(options: Namespace, given: GivenLabels) -> Settings:
+    scales: dict[str, bool | str] = {"auto": "auto", "yes": True, "no": False}
+    return Settings(
+        given.column,
+        Overrides(
+            options.features, options.ignore, options.categorical, options.text_column, options.image_column
+        ),
+        notation_of(options),
+        options.text_model,
+        dict.fromkeys(options.classes) or None,
+        metric=options.metric,
+        scale=scales[options.scale],
+        machine=machine_of(options),
+    )
+
+
+def start_job(table: Table, given: GivenLabels, options: Namespace) -> Job:
+    return Job(table, settings_of(options, given), given.labels, n_rows=given.n_rows)

@@ -1,0 +1,37 @@
+"""A matrix has no named columns: its numbers are the features as they are."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peakspread.columns.encoder import Column, Encoder
+from peakspread.machine import Machine
+from peakspread.stages.arrays import Array, Matrix
+from peakspread.stages.features import Features
+
+
+class MatrixEncoder(NamedTuple):
+    width: int
+    is_embedding: bool = False  # its rows are vectors, to be compared with those of the classes
+    header: tuple[str, ...] = ()  # where it came from a frame
+
+    @property
+    def columns(self) -> list[Column]:
+        """Without a header, they have the names that a .npy file's columns get."""
+        if self.is_embedding:
+            return [Column("embedding", "embedding", length=self.width)]
+        names = self.header or (f"column_{place + 1}" for place in range(self.width))
+        return [Column(name, "number") for name in names]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def among(self, names: list[str]) -> Encoder:
+        """The encoder for a table with these columns."""
+        return Encoder(self.columns).among(names)
+
+    def encode(self, cells: Matrix, rows: Array | None, machine: Machine) -> Features:
+        if self.is_embedding:
+            return Features(np.empty((len(cells), 0), np.float32), embeddings=(cells,))
+        return Features(cells)

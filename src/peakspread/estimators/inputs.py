@@ -1,0 +1,113 @@
+"""Turn any `X` into a source."""
+
+import os
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.base import clone
+from sklearn.utils.validation import validate_data
+
+from peakspread.columns.encoder import Encoder
+from peakspread.columns.matrix import MatrixEncoder
+from peakspread.errors import InputError
+from peakspread.estimators.matrices import check_pairs, read_matrix
+from peakspread.machine import Machine
+from peakspread.sources.memory import MatrixSource, as_polars, read_table
+from peakspread.sources.source import Source, is_dask
+from peakspread.sources.table import MAX_COLUMNS, MemoryTable, Table
+from peakspread.stages.arrays import Matrix
+
+
+def read_rows_to_fit(model: Any, X: Any) -> Source:
+    """Also record the columns of `X` in `model`, as scikit-learn does."""
+    X = _as_table(X)
+    if isinstance(X, Table):
+        return X
+    return (
+        _frame_source(model, X, reset=True)
+        if _has_columns(model, X)
+        else _matrix_source(model, X, reset=True)
+    )
+
+
+def read_new_rows(model: Any, X: Any, encoder: Encoder | MatrixEncoder) -> Source:
+    X = _as_table(X)
+    if isinstance(X, Table):
+        return X
+    if isinstance(encoder, MatrixEncoder):
+        return _matrix_source(model, X, reset=False)
+    if hasattr(X, "columns"):
+        return _frame_source(model, X, reset=False)
+    # The rows of an array stand for those of the fitted frame.
+    names = [name or f"left out {at}" for at, name in enumerate(model._inputs or encoder.names)]
+    if is_dask(X):
+        return _frame_source(None, X.to_dask_dataframe(columns=names), reset=False)
+    cells = np.asarray(X, getattr(X, "dtype", object))
+    if cells.ndim != 2 or cells.shape[1] != len(names):
+        raise InputError(f"X has the shape {cells.shape}, but the model is expecting {len(names)} features.")
+    columns = [column.tolist() if cells.dtype == object else column for column in cells.T]
+    return _frame_source(None, pl.DataFrame(columns, names, orient="col", strict=False), reset=False)
+
+
+def _as_table(X: Any) -> Any:
+    """Open a path, and make a frame of a lone column of texts."""
+    if isinstance(X, str | os.PathLike):
+        return read_table(X)
+    if isinstance(X, pl.LazyFrame):
+        return X.collect()
+    if isinstance(X, list) and X and all(isinstance(cell, str) for cell in X):
+        return pl.DataFrame({"text": X})
+    is_series = hasattr(X, "to_frame") and not hasattr(X, "columns")
+    return X.to_frame() if is_series and (X.dtype == pl.String or getattr(X.dtype, "kind", "") == "O") else X
+
+
+def _has_columns(model: Any, X: Any) -> bool:
+    """A frame is a mere matrix if it holds pairs, or only numbers that are unnamed, sparse or very many."""
+    if not hasattr(X, "columns") or model.__sklearn_tags__().input_tags.pairwise:
+        return False
+    is_polars = isinstance(X, pl.DataFrame)
+    if not all(dtype.is_numeric() if is_polars else dtype.kind in "biuf" for dtype in X.dtypes):
+        return True
+    named = any(isinstance(name, str) for name in X.columns)
+    return named and len(X.columns) <= MAX_COLUMNS and not hasattr(X, "sparse")
+
+
+def _frame_source(model: Any, X: Any, *, reset: bool) -> Source:
+    head = X._meta if is_dask(X) else X
+    if reset or hasattr(model, "feature_names_in_"):
+        validate_data(model, head, reset=reset, skip_check_array=True)
+    if is_dask(X):
+        from peakspread.sources.dask import DaskSource
+
+        return DaskSource(X, as_polars, as_polars(head).columns)
+    if not len(X):
+        raise InputError(f"X has no rows (shape={X.shape}). Pass at least one.")
+    return MemoryTable("X", as_polars(X))
+
+
+def _matrix_source(model: Any, X: Any, *, reset: bool) -> Source:
+    if not is_dask(X):
+        return MatrixSource(_read_matrix(model, X, reset=reset))
+    from peakspread.sources.dask import DaskSource
+
+    if X.ndim != 2:
+        raise InputError(f"X must have rows and columns, but it has {X.ndim} dimensions. Reshape it.")
+    if not hasattr(X, "columns") and np.isnan(X.shape[1]):
+        X = X.copy().compute_chunk_sizes()
+    head = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[1]))
+    validate_data(model, head, reset=reset, skip_check_array=True)
+    return DaskSource(X, partial(_read_partition, clone(model)), [])
+
+
+def _read_partition(model: Any, partition: Any) -> Matrix:
+    with Machine(n_jobs=1).running():
+        return read_matrix(clone(model), partition, reset=True)
+
+
+def _read_matrix(model: Any, X: Any, *, reset: bool) -> Matrix:
+    X = read_matrix(model, X, reset=reset)
+    if model.__sklearn_tags__().input_tags.pairwise:
+        check_pairs(X, model.metric, square=reset)
+    return X

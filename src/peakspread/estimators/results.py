@@ -1,0 +1,81 @@
+"""The results for all rows of a source: arrays, or lazy ones with the partitions of a Dask table."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from peakspread.labels.labels import Labels
+from peakspread.machine import Machine
+from peakspread.predictor import Prediction, Predictor, joined
+from peakspread.sources.source import Batch, Source
+from peakspread.stages.arrays import Array
+from peakspread.stages.features import Features
+
+Work = Callable[[Batch, Labels], Array]  # from a batch and its given labels to a line for each row
+_RESULT = np.dtype([("code", np.int32), ("confidence", np.float32), ("isolated", bool)])
+
+
+def is_lazy(source: Source) -> bool:
+    return hasattr(source, "map")
+
+
+def prediction(
+    source: Source, predictor: Predictor, machine: Machine, given: Labels | None = None
+) -> Prediction:
+    if not is_lazy(source):
+        labeling = joined([predictor.label(batch, machine) for batch in source.batches()])
+        return predictor.named(given.overrule(labeling) if given else labeling)
+    results = _of_rows(source, partial(_label, predictor), machine, np.empty(0, _RESULT), given)
+    labels = results["code"].map_blocks(predictor.classes.take, meta=predictor.classes[:0])
+    return Prediction(labels, results["confidence"], results["isolated"])
+
+
+def probabilities(source: Source, predictor: Predictor, machine: Machine, given: Labels | None = None) -> Any:
+    """The columns are the classes in sorted order."""
+    empty = np.empty((0, len(predictor.classes)))
+    return _of_rows(source, partial(_probabilities, predictor), machine, empty, given)
+
+
+def of_features(
+    source: Source, predictor: Predictor, machine: Machine, work: Callable[[Features], Array]
+) -> Any:
+    """A whole number for each row."""
+    return _of_rows(source, partial(_of_features, predictor, work), machine, np.empty(0, np.int64), None)
+
+
+def _of_rows(
+    source: Any, work: Callable[..., Array], machine: Machine, empty: Array, given: Labels | None
+) -> Any:
+    if not is_lazy(source):
+        labels = given or Labels()
+        parts = [work(machine, batch, labels.between(batch.start, batch.stop)) for batch in source.batches()]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+    own = [given.between(*ends) for ends in pairwise(source.starts)] if given else []
+    # A worker runs a task on each of its own threads.
+    return source.map(_on_worker, empty, partial(work, Machine(machine.device, n_jobs=1)), own)
+
+
+def _on_worker(cells: Any, work: Work, given: Labels = Labels()) -> Array:  # noqa: B008  (immutable)
+    return work(Batch(0, cells), given)
+
+
+def _label(predictor: Predictor, machine: Machine, batch: Batch, given: Labels) -> Array:
+    results = np.empty(batch.stop - batch.start, _RESULT)
+    results["code"], results["confidence"], results["isolated"] = given.overrule(
+        predictor.label(batch, machine)
+    )
+    return results
+
+
+def _probabilities(predictor: Predictor, machine: Machine, batch: Batch, given: Labels) -> Array:
+    table = given.overrule_probabilities(predictor.probabilities(batch, machine))
+    return np.asarray(table.take(np.argsort(predictor.classes), axis=1), np.float64)
+
+
+def _of_features(
+    predictor: Predictor, work: Callable[[Features], Array], machine: Machine, batch: Batch, given: Labels
+) -> Array:
+    return predictor.map_features(work, batch, machine).astype(np.int64)

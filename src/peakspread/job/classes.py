@@ -1,0 +1,75 @@
+"""What is known of the classes besides their labels: their names, and their shares."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from peakspread import embedding
+from peakspread.columns.encoder import Encoder
+from peakspread.columns.matrix import MatrixEncoder
+from peakspread.errors import InputError
+from peakspread.machine import Machine
+from peakspread.stages.arrays import Array
+from peakspread.stages.features import Features
+
+
+def read_classes(classes: Iterable[Any] | None) -> dict[Any, Any] | None:
+    """Take a list of names, or a mapping from each name to a description or a vector."""
+    if classes is None:
+        return None
+    if isinstance(classes, str) or not isinstance(classes, Iterable):
+        raise InputError(f"classes must list the class names, so it cannot be {classes!r}.")
+    return (dict(classes) if isinstance(classes, Mapping) else dict.fromkeys(classes)) or None
+
+
+def has_vectors(classes: Mapping[Any, Any] | None) -> bool:
+    return any(_is_vector(meaning) for meaning in (classes or {}).values())
+
+
+def _is_vector(meaning: Any) -> bool:
+    return not isinstance(meaning, str | None)
+
+
+def class_vectors(
+    names: Array,
+    told: Mapping[Any, Any],
+    encoder: Encoder | MatrixEncoder,
+    features: Features,
+    machine: Machine,
+) -> Array | None:
+    """Place each class in the first embedding, by its given vector or its name. A NaN line is no place."""
+    meanings = [told.get(name) for name in names.tolist()]
+    if has_vectors(told):
+        return _given_vectors(meanings, features)
+    texts = [c for c in encoder.columns if c.kind == "text"] if features.embeddings else []
+    if not texts or not len(names):
+        return None
+    vectors = embedding.class_vectors(
+        list(map(str, names)), meanings, texts[0].model, device=machine.device, n_jobs=machine.n_jobs
+    )
+    return None if np.isnan(vectors).all() else vectors
+
+
+def _given_vectors(meanings: list[Any], features: Features) -> Array:
+    if not features.embeddings:
+        raise InputError("The classes are given as vectors, but no column holds embeddings.")
+    length = features.embeddings[0].shape[1]
+    if any(meaning is not None and np.shape(meaning) != (length,) for meaning in meanings):
+        raise InputError(f"Each class's vector must have {length} numbers, as the table's embeddings do.")
+    return np.array([np.full(length, np.nan) if m is None else m for m in meanings], np.float32)
+
+
+def class_shares(class_prior: Any, names: Array) -> Array | None:
+    """Return the known class shares in the order of `names`, summing to 1."""
+    if class_prior is None:
+        return None
+    classes = np.sort(names).tolist()
+    if not hasattr(class_prior, "keys") and np.shape(class_prior) == (len(classes),):
+        class_prior = dict(zip(classes, class_prior, strict=True))
+    if not hasattr(class_prior, "keys") or set(class_prior.keys()) != set(classes):
+        raise InputError(f"class_prior must give one share for each labeled class: {classes}.")
+    shares = np.array([class_prior[name] for name in names.tolist()], np.float64)
+    if not (np.isfinite(shares) & (shares > 0)).all():
+        raise InputError("The shares in class_prior must be positive numbers.")
+    return np.asarray(shares / shares.sum())

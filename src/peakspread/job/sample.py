@@ -1,0 +1,100 @@
+"""Gather the bounded set of rows that a model is fitted on: the pool, and the labeled rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from peakspread.columns.encoder import Encoder
+from peakspread.columns.matrix import MatrixEncoder
+from peakspread.columns.reading import make_encoder
+from peakspread.errors import InputError
+from peakspread.job.classes import has_vectors
+from peakspread.job.settings import Settings
+from peakspread.sources.source import Cells, Source
+from peakspread.sources.table import is_empty
+from peakspread.stages.arrays import Array
+from peakspread.stages.features import Features
+from peakspread.stages.sampling import take_rows
+
+
+class Rows(NamedTuple):
+    """Some rows of the table, encoded."""
+
+    numbers: Array  # ascending
+    features: Features
+
+    def places(self, rows: Array) -> Array:
+        """Each row's position here, or -1."""
+        if not len(self.numbers):
+            return np.full(len(rows), -1)
+        places = np.searchsorted(self.numbers, rows)
+        return np.where(self.numbers.take(places, mode="clip") == rows, places, -1)
+
+
+class Sample(NamedTuple):
+    encoder: Encoder | MatrixEncoder
+    left_out: dict[str, str]  # each column that is no feature, and why
+    cells: Cells  # of the pool
+    pool: Rows
+    others: Rows  # rows outside the pool that were needed before
+
+    def holding(self, rows: Array, table: Source, settings: Settings) -> "Sample":
+        """The sample with these ascending `rows` too. Only new ones are read."""
+        new = rows[(self.pool.places(rows) < 0) & (self.others.places(rows) < 0)]
+        if not len(new):
+            return self
+        added = Rows(new, self.encoder.encode(table.gather(new), new, settings.machine))
+        return self._replace(others=_merged(self.others, added))
+
+    def features_of(self, rows: Array) -> Features:
+        """Of ascending rows that the sample holds."""
+        parts = []
+        for held in (self.pool, self.others):
+            places = held.places(rows)
+            parts.append(Rows(rows[places >= 0], held.features[places[places >= 0]]))
+        return _merged(*parts).features
+
+
+def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, settings: Settings) -> Sample:
+    """Read the `pool` and the `labeled` rows in one pass, and choose the columns."""
+    others = labeled[pool.take(np.searchsorted(pool, labeled), mode="clip") != labeled]
+    slots = np.searchsorted(pool, others)
+    cells = table.gather(np.insert(pool, slots, others))
+    in_pool = np.insert(np.ones(len(pool), bool), slots, False)
+    pool_cells, other_cells = _where(cells, in_pool), _where(cells, ~in_pool)
+    encoder: Encoder | MatrixEncoder
+    if isinstance(cells, pl.DataFrame):
+        filled = ~is_empty(pool_cells)
+        pool, pool_cells = pool[filled], _where(pool_cells, filled)
+        if not len(pool):
+            raise InputError(f"Every row of {table.name} is empty.")
+        # The pool alone decides, so that new labels do not change the features.
+        encoder, left_out = make_encoder(
+            table,
+            pool_cells.drop(settings.label_column or []),
+            n_rows,
+            settings.label_column,
+            settings.overrides,
+            settings.notation,
+            settings.text_model,
+        )
+    else:
+        encoder, left_out = MatrixEncoder(cells.shape[1], has_vectors(settings.classes)), {}
+    features = encoder.encode(pool_cells, pool, settings.machine)
+    other_features = encoder.encode(other_cells, others, settings.machine) if len(others) else features[:0]
+    return Sample(encoder, left_out, pool_cells, Rows(pool, features), Rows(others, other_features))
+
+
+def _where(cells: Cells, chosen: Array) -> Cells:
+    if isinstance(cells, pl.DataFrame):
+        return cells if chosen.all() else cells.filter(chosen)
+    return take_rows(cells, np.flatnonzero(chosen))
+
+
+def _merged(first: Rows, second: Rows) -> Rows:
+    if not (len(first.numbers) and len(second.numbers)):
+        return first if len(first.numbers) else second
+    numbers = np.concatenate([first.numbers, second.numbers])
+    order = np.argsort(numbers)
+    return Rows(numbers[order], Features.concatenate([first.features, second.features])[order])

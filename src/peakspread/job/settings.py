@@ -1,0 +1,30 @@
+"""What the user may say about a job."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from peakspread.columns.choice import Overrides
+from peakspread.columns.values import Notation
+from peakspread.embedding.text import DEFAULT_TEXT_MODEL
+from peakspread.machine import Machine
+from peakspread.stages import learner
+
+
+class Method(NamedTuple):
+    """A way to label: what it builds from the features alone, and how it then learns from labels."""
+
+    build_structure: Callable[..., Any] = learner.build_structure
+    learn: Callable[..., Any] = learner.learn
+
+
+class Settings(NamedTuple):
+    label_column: str | None = None  # of the table; it is never a feature
+    overrides: Overrides = Overrides()
+    notation: Notation = Notation()  # what is not stated is found from the cells
+    text_model: str = DEFAULT_TEXT_MODEL
+    classes: Mapping[Any, Any] | None = None  # each name with a description, a vector or None
+    class_prior: Any = None  # the known shares, by name or in sorted order
+    metric: str = "auto"
+    scale: bool | str = "auto"
+    method: Method = Method()
+    machine: Machine = Machine()

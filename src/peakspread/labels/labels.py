@@ -1,0 +1,74 @@
+"""The given labels, in the one form that every interface turns them into."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from peakspread.errors import InputError
+from peakspread.stages.arrays import Array
+from peakspread.stages.assignment import Labeling
+
+MAX_CLASSES = 1_000
+_NONE = np.empty(0, np.int64)
+
+
+class Labels(NamedTuple):
+    """Only the labeled rows are held, so the size follows the labels and not the table."""
+
+    rows: Array = _NONE  # ascending
+    codes: Array = _NONE  # each row's class, as a position in `classes`
+    classes: Array = np.empty(0, object)  # a class may have no row
+    audited: Array = _NONE  # the rows drawn at random to measure the accuracy; nothing is learned from them
+    skipped: Array = _NONE  # unlabeled rows that must not be asked again
+    typos: Array = _NONE  # the codes of classes that are slips, and so keep only their own rows
+
+    def between(self, start: int, stop: int) -> "Labels":
+        """The labels of a batch, with its rows counted from 0."""
+        inside = slice(*np.searchsorted(self.rows, [start, stop]))
+        return Labels(self.rows[inside] - start, self.codes[inside], self.classes)
+
+    def overrule(self, labeling: Labeling) -> Labeling:
+        """Put the given labels, in place, over what the model says of their rows."""
+        codes, confidence, isolated = labeling
+        codes[self.rows], confidence[self.rows], isolated[self.rows] = self.codes, 1, False
+        return labeling
+
+    def overrule_probabilities(self, probabilities: Array) -> Array:
+        probabilities[self.rows] = 0
+        probabilities[self.rows, self.codes] = 1
+        return probabilities
+
+    def within(self, classes: Iterable[Any]) -> "Labels":
+        """Add the `classes` that have no label yet, and refuse a label that is none of them."""
+        listed, labeled = list(classes), self.classes.tolist()
+        check_class_count(len(listed))
+        for name in set(labeled).difference(listed):
+            row = self.rows[self.codes == labeled.index(name)][0]
+            [nearest] = get_close_matches(str(name), list(map(str, listed)), n=1, cutoff=0)
+            raise InputError(
+                f"The label {name!r} in row {row + 1:,} is no listed class. The nearest is {nearest!r}."
+            )
+        return self._replace(
+            classes=class_array([*labeled, *(name for name in listed if name not in labeled)])
+        )
+
+
+def make_labels(rows: Array, codes: Array, classes: Array) -> Labels:
+    """Number the classes as they first appear, so that their names decide no tie. `rows` ascend."""
+    check_class_count(len(classes))
+    first = np.full(len(classes), len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    order = np.argsort(first, stable=True)
+    return Labels(rows, np.argsort(order).astype(np.int32)[codes], classes[order])
+
+
+def class_array(names: list[Any]) -> Array:
+    """Strings stay objects, since a text array would pad each label to the longest."""
+    return np.array(names, object if any(isinstance(name, str) for name in names) else None)
+
+
+def check_class_count(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise InputError(f"The labels name more than {MAX_CLASSES:,} classes, the limit.", "label-column")

@@ -1,0 +1,31 @@
+"""What a model file holds, whatever its format."""
+
+from collections.abc import Mapping, Sequence
+from math import nan
+from typing import Any, NamedTuple, Self
+
+from peakspread.columns.encoder import KINDS
+from peakspread.predictor import Predictor
+
+ESTIMATORS = ("PeakSpreading", "IDPCLGC")
+
+
+class SavedModel(NamedTuple):
+    predictor: Predictor
+    estimator: str  # the class that `load` returns
+    parameters: Mapping[str, Any]  # of that class
+    inputs: Sequence[str | None] = ()  # the columns of a frame fitted in Python; None for one left out
+    scaled: bool = False
+    accuracy: tuple[float, float, float] = (nan, nan, nan)  # the estimate and its interval
+    importances: Sequence[float] = ()  # of the encoder's columns
+    metadata: Mapping[str, Any] = {}  # the caller's own
+
+    def checked(self) -> Self:
+        encoder, classifier = self.predictor.encoder, self.predictor.classifier
+        if (
+            self.estimator not in ESTIMATORS
+            or classifier.n_classes != len(self.predictor.classes)
+            or any(column.kind not in KINDS for column in encoder.columns[:10_000])
+        ):
+            raise ValueError("its parts do not fit together")
+        return self

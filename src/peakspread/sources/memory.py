@@ -1,0 +1,66 @@
+"""Frames and matrices that are in memory."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from peakspread.sources.files import open_table
+from peakspread.sources.names import column_names
+from peakspread.sources.source import Batch, Source
+from peakspread.sources.table import ReadOptions, Table
+from peakspread.stages.arrays import Array, Matrix
+from peakspread.stages.sampling import take_rows
+
+
+class MatrixSource(Source):
+    """An array or a sparse matrix, which is never copied whole."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self._matrix, self.columns = matrix, []
+
+    def count_rows(self) -> int:
+        return int(self._matrix.shape[0])
+
+    def gather(self, rows: Array) -> Matrix:
+        return take_rows(self._matrix, rows)
+
+    def batches(self) -> Iterator[Batch]:
+        yield Batch(0, self._matrix)
+
+
+def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
+    """Open any input that the command takes, to pass as `X`. `options` are such as `sheet` and `table`."""
+    with open_table(os.fspath(path), ReadOptions(**options)) as table:
+        table.count_rows()  # a damaged file is refused here
+        return table
+
+
+def as_polars(frame: Any) -> pl.DataFrame:
+    """Take a Polars or pandas frame. An index is no column."""
+    names = column_names([str(name) for name in frame.columns])
+    if isinstance(frame, pl.DataFrame):
+        return frame.rename(dict(zip(frame.columns, names, strict=True)))
+    return pl.DataFrame(
+        [_from_pandas(c).alias(name) for name, (_, c) in zip(names, frame.items(), strict=True)]
+    )
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    import pandas as pd
+    import pyarrow as pa
+
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(values=column.to_numpy(), nan_to_null=True)
+    if isinstance(column.dtype, pd.CategoricalDtype):  # also of numbers, which are then no quantities
+        levels = pl.Series([*map(str, column.cat.categories), None], dtype=pl.Categorical)
+        return levels.gather(column.cat.codes.to_numpy())
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    try:
+        return pl.Series(pa.array(column, from_pandas=True))
+    except (pa.ArrowException, pl.exceptions.PolarsError, OverflowError):
+        # Objects of mixed types are read as the cells of a CSV file would be.
+        return pl.Series(column.astype(object).map(str, na_action="ignore").astype("string"))

@@ -1,0 +1,47 @@
+"""What a job needs of a table, wherever it is kept: count its rows, gather some, go through all."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from peakspread.stages.arrays import Array
+
+Cells: TypeAlias = Any  # raw rows: a Polars frame, or a matrix of numbers
+
+
+class Batch(NamedTuple):
+    start: int
+    cells: Cells
+
+    @property
+    def stop(self) -> int:
+        return self.start + int(self.cells.shape[0])
+
+    @property
+    def rows(self) -> Array:
+        return np.arange(self.start, self.stop)
+
+
+class Source:
+    name = "the table"
+    columns: list[str]
+    notes: Sequence[str] = ()  # what the user should know of how it was read
+    folder = Path()  # where relative paths of pictures start
+    image_columns: Sequence[str] = ()  # those known to hold pictures
+    default_features: Sequence[str] | None = None  # where the format tells them from other columns
+
+    def count_rows(self) -> int:
+        raise NotImplementedError
+
+    def gather(self, rows: Array) -> Cells:
+        """Return the rows with these ascending, distinct numbers."""
+        raise NotImplementedError
+
+    def batches(self) -> Iterator[Batch]:
+        raise NotImplementedError
+
+
+def is_dask(table: Any) -> bool:
+    return type(table).__module__.partition(".")[0] == "dask"
