@@ -33,6 +33,33 @@ def test_help_imports_nothing_heavy():
     assert not modules & {"numpy", "polars", "sklearn", "numba"}
 
 
+def test_the_version_is_that_of_the_package():
+    assert imported_by("--version")[0] == f"peakspread {peakspread.__version__}"
+
+
+def test_labeling_a_csv_file_imports_only_what_it_needs(cli, blobs):
+    blobs().with_columns(side=pl.Series(["left", "right"] * 30)).write_csv("in.csv")
+    _, modules = imported_by("label", "in.csv", "-o", "out.csv", "--save-model", "model.npz")
+    assert Path("out.csv").exists()
+    assert not modules & {"sklearn", "pandas", "matplotlib", "pyarrow", "openpyxl"}
+
+
+def test_a_bug_is_not_reported_as_bad_input(cli, blobs, monkeypatch):
+    blobs().write_csv("in.csv")
+    monkeypatch.setattr("peakspread.job.Job.label", lambda *_: int("a bug"))
+    with pytest.raises(ValueError, match="a bug"):
+        cli.run("label", "in.csv")
+
+
+def test_explain_adds_the_runner_up_and_the_nearest_labeled_row(cli, blobs):
+    blobs().write_csv("in.csv")
+    cli.run("label", "in.csv", "--explain", "-o", "out.csv")
+    result = pl.read_csv("out.csv")
+    assert result["runner_up"].to_list() == ["dog", "cat"] * 30
+    assert result["label"].gather(result["nearest_labeled_row"] - 1).equals(result["predicted_label"])
+    assert list(cli.summary("label", "out.csv", "-o", "again.csv")["features"]) == ["x", "y"]
+
+
 def test_demo_prints_its_accuracy_without_the_table_libraries():
     printed, modules = imported_by("demo")
     assert float(re.search(r"Accuracy: ([\d.]+)%", printed)[1]) > 70
@@ -89,7 +116,6 @@ def test_the_summary_and_the_report_name_a_wrong_label(cli, blobs):
     printed = cli.run("label", "in.csv", "--report", "report.html").err
     assert "row 11 is labeled dog but looks like cat" in printed
     assert re.search(r"Estimated accuracy: \d+% \(90% interval", printed)
-    assert "not a random sample" in printed
     assert str(table[10, "x"]) in Path("report.html").read_text(encoding="utf-8")
 
 

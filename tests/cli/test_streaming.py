@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 import peakspread
+from peakspread.job import Job
 from peakspread.job.tally import Tally
 
 N_ROWS = 4_000
@@ -59,24 +60,24 @@ def test_many_labels_are_thinned_for_fitting_but_all_kept(cli, table, monkeypatc
     monkeypatch.setattr("peakspread.job.thinning.FITTED_LABELS", 300)
     labels = pl.Series(["common"] * 1_999 + ["rare"] + ["usual"] * 1_900 + [None] * 100)
     table.with_columns(label=labels).write_csv("in.csv")
-    fit, fitted = peakspread.PeakSpreading.fit, []
+    learn, fitted = Job._learn, []
     monkeypatch.setattr(
-        peakspread.PeakSpreading, "fit", lambda m, X, y, **k: fitted.append(y) or fit(m, X, y, **k)
+        Job, "_learn", lambda job, given: learn(job, given) or fitted.append(job.examples.codes)
     )
     result = cli.table("label", "in.csv")
-    assert len(fitted[0]) < 900
-    assert set(fitted[0]) == {-1, 0, 1, 2}
+    assert len(fitted[0]) < 500
+    assert set(fitted[0]) == {0, 1, 2}
     assert result["predicted_label"][:3_900].equals(labels[:3_900])
     assert (result["status"] == "given").sum() == 3_900
 
 
 def test_the_least_certain_rows_are_found_across_batches(cli, table, monkeypatch):
-    reports = []
-    monkeypatch.setattr("peakspread.report.write_report", lambda path, report: reports.append(report))
-    result = cli.table("label", "in.csv", "--report", "report.html").with_row_index(offset=1)
+    tallies = []
+    monkeypatch.setattr("peakspread.report.write_report", lambda path, job, tally: tallies.append(tally))
+    result = cli.table("label", "in.csv", "--report", "report.html").with_row_index()
     lowest = result.filter(pl.col("status") != "given").sort(pl.col("confidence").cast(float), "index")
-    assert [(row.number, *row.cells) for row in reports[0].least_certain] == lowest[:20, :5].rows()
-    assert reports[0].confidence_counts.sum() == N_ROWS - 15
+    assert [row for _, row, _ in tallies[0].least_certain] == lowest["index"][:20].to_list()
+    assert tallies[0].confidence_counts.sum() == N_ROWS - 15
 
 
 @pytest.mark.parametrize("output", ["-", "out.csv", "out.csv.zst", "out.parquet", "out.xlsx"])
@@ -118,7 +119,7 @@ def test_a_write_that_runs_out_of_room_leaves_nothing(cli, table, output):
 
 
 def test_a_failed_report_takes_the_table_with_it(cli, table, monkeypatch):
-    def fail(path, report):
+    def fail(*_):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr("peakspread.report.write_report", fail)

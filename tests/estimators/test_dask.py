@@ -80,7 +80,10 @@ def test_arrays_fit_as_in_memory(table, y):
 def test_frames_fit_as_in_memory(dtype, tmp_path):
     labels = pd.Series(np.where(Y < 0, None, Y) if dtype == "Int64" else NAMES[Y]).astype(dtype)
     frame = FRAME.assign(
-        a=FRAME["a"].astype("Float64").mask(FRAME.index % 9 == 0), f=FRAME["f"] > 0, label=labels
+        a=FRAME["a"].astype("Float64").mask(FRAME.index % 9 == 0),
+        f=FRAME["f"] > 0,
+        c=NAMES[TRUTH],
+        label=labels,
     )
     dd.from_pandas(frame, npartitions=6).to_parquet(tmp_path)
     table = dd.read_parquet(tmp_path)
@@ -156,9 +159,9 @@ def test_many_labels_are_thinned_for_fitting_but_all_kept(monkeypatch):
     y = np.append(TRUTH[:-1], 9)
     y[::10] = -1
     first, second = (PeakSpreading().fit(BLOCKS, da.from_array(y, chunks=size)) for size in (3000, 700))
-    assert len(first._table.X) < 1200
+    assert len(first._job.example_rows) < 600
     assert first.classes_.tolist() == [0, 1, 2, 3, 9]
-    assert_array_equal(first._table.rows, second._table.rows)
+    assert_array_equal(first._job.example_rows, second._job.example_rows)
     assert_array_equal(first.transduction_.compute()[y >= 0], y[y >= 0])
     assert (first.label_distributions_.compute()[y >= 0].max(axis=1) == 1).all()
     assert (y[first.suggest(50)] == -1).all()
@@ -191,7 +194,6 @@ def test_score_and_suggest_match_those_in_memory():
         (BLOCKS[BLOCKS[:, 0] > 99], Y, "no rows"),
         (da.where(X[1205, 2] == BLOCKS, np.inf, BLOCKS), Y, "partition 4.*row 4, column 2"),
         (BLOCKS.map_blocks(lambda block: block[1:]), Y, "rows, not the .* it had or declared"),
-        (dd.from_pandas(FRAME.assign(c="word"), npartitions=2), Y, "column 'c'"),
     ],
 )
 def test_bad_tables_are_refused(table, y, message):

@@ -166,7 +166,7 @@ def test_identical_rows_count_once(share, n_columns):
     X[:n_same], truth[:n_same] = X[0], truth[0]
     model = PeakSpreading().fit(X, few_labels(truth, 3))
     assert share_right(model, truth) > 0.999
-    assert np.count_nonzero(model._structure.landmarks.rows < n_same) == 1
+    assert np.count_nonzero(model._job.pool[model._job.structure.landmarks.rows] < n_same) == 1
 
 
 @pytest.mark.parametrize("n_rows", [50_000, 70_000])
@@ -237,7 +237,7 @@ def test_tiny_and_degenerate_tables_have_a_result(X, y, expected):
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        ([[0], [1]], [-1, -1], "No row is labeled. Label at least"),
+        ([[0], [1]], [-1, -1], "No row is labeled. Label a few"),
         (np.empty((0, 2)), [], "X has no rows.*Pass at least one"),
         ([[0, 1], [1, -np.inf]], [0, 1], "infinite value.*row 1, column 1. Replace it"),
         (sparse.csr_array([[0, 1], [np.inf, 0]]), [0, 1], "infinite value.*row 1, column 0"),

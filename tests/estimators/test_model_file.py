@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
@@ -74,6 +75,23 @@ def test_format_1_files_still_open(case):
     )
 
 
+@pytest.mark.parametrize("case", ["command", "command-paper", "command-text"])
+def test_format_1_files_of_the_command_predict_as_before_on_raw_rows(cli, request, case):
+    if case == "command-text":
+        request.getfixturevalue("real_text_model")
+    table, expected = SAVED / "format-1-table.parquet", pl.read_csv(SAVED / "format-1-table-predictions.csv")
+    load(SAVED / f"format-1-{case}.npz").save("migrated.npz")
+    for path in (SAVED / f"format-1-{case}.npz", "migrated.npz"):
+        printed = cli.table("predict", path, table)
+        in_python = load(path).predict_with_confidence(pd.read_parquet(table))
+        for labels, confidence in (
+            in_python[:2],
+            (printed["predicted_label"], printed["confidence"].cast(float)),
+        ):
+            assert list(labels) == expected[case].to_list()
+            np.testing.assert_allclose(confidence, expected[f"{case} confidence"], atol=1e-3)
+
+
 def test_a_loaded_model_says_that_it_has_no_fitted_rows(path):
     with pytest.raises(AttributeError, match="only predicts"):
         load(path).suggest(3)
@@ -91,7 +109,7 @@ def test_a_damaged_file_is_refused(path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2}, "newer peakspread"),
+        ({"version": 3}, "newer peakspread"),
         ({"classes": [0]}, "damaged"),
         ({"format": "other"}, "not a peakspread"),
     ],

@@ -34,7 +34,7 @@ def test_an_interrupted_fit_leaves_the_model_as_it_was(monkeypatch):
 
     model = PeakSpreading().fit(X[:300], few_labels(TRUTH[:300], 3))
     expected = model.predict_proba(X)
-    monkeypatch.setattr("peakspread.estimators.peak_spreading.spread_labels", interrupt)
+    monkeypatch.setattr("peakspread.job.Job.labeling", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X[::-1], Y[::-1])
     assert_array_equal(model.predict_proba(X), expected)
@@ -64,7 +64,7 @@ def test_subnormal_features_are_labeled():
 def test_a_short_wide_table_is_reduced(spread):
     table, truth = make_blobs(20, 1000, centers=2, random_state=0)
     model = PeakSpreading().fit(table * spread, few_labels(truth, 1))
-    assert model._atlas.points.shape[1] < 100
+    assert model._job.structure.landmarks.points.shape[1] < 100
     assert share_right(model, truth) == 1 or not spread
 
 
@@ -137,9 +137,8 @@ def test_a_bad_pool_is_refused(pool):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_row_too_large_to_square_has_a_real_nearest_row():
     model = IDPCLGC().fit(np.tile(X, 6), Y)
-    anchors = model._anchor(np.tile([[1e308, -1e308]], 6))
-    assert anchors.references.max() < len(X)
-    assert anchors.trust == [0]
+    labels, confidence, isolated = model.predict_with_confidence(np.tile([[1e308, -1e308]], 6))
+    assert (labels[0] in (0, 1), confidence[0], isolated[0]) == (True, 0.5, True)
 
 
 def test_one_number_is_no_class_prior():

@@ -191,6 +191,8 @@ class PeakSpreading(SavableLabeler):
     def _read(self, X: Any) -> Source:
         check_parameters(self, metric=("auto", "euclidean", "cosine", *PAIRWISE), scale=("auto", True, False))
         table = read_rows_to_fit(self, X)
+        if not table.count_rows():
+            raise InputError("X has no rows. Pass at least one.")
         if (self.text is not None or self.images is not None) and not table.columns:
             raise InputError("`text` and `images` name columns, so X must be a data frame.")
         return table

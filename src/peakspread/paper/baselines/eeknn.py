@@ -53,7 +53,7 @@ class EEKNN(Baseline):
         """New rows are classified like fitted ones, not by way of the nearest fitted row."""
         check_is_fitted(self)
         with Machine("cpu", self.n_jobs, self.verbose).running():
-            points = self._classifier.index.space.embed(read_matrix(self, X, reset=False))
+            points = self._predictor.classifier.index.space.embed(read_matrix(self, X, reset=False))
             return self._evidence.pool(points, self.n_neighbors, self.dependence)
 
     def predict_with_confidence(self, X: Any) -> Prediction:
