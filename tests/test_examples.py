@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 WITH_EXAMPLES = [
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
     for path in sorted((ROOT / "src").rglob("*.py"))
-    if ">>> " in path.read_text("utf-8")
+    if re.search(r">>> (?!.*SKIP)", path.read_text("utf-8"))
 ]
 
 

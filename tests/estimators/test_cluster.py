@@ -53,18 +53,18 @@ def test_labels_match_even_if_a_worker_is_killed(client, tmp_path, monkeypatch):
         return block
 
     def watch_index_builds():
-        from peakspread.stages import atlas, threads
+        from peakspread.stages import classifier, landmark_index, threads
 
-        def fast_index(*arguments, build=atlas.fast_index):
+        def fast_index(*arguments, build=landmark_index.fast_index):
             with builds.open("a") as log:
                 print(os.getpid(), file=log)
             return build(*arguments)
 
-        def anchor(*arguments, anchor=atlas.Atlas.anchor):
+        def label(*arguments, label=classifier.Classifier.label):
             assert threads._settings.get().n_threads == 1
-            return anchor(*arguments)
+            return label(*arguments)
 
-        atlas.fast_index, atlas.Atlas.anchor = fast_index, anchor
+        landmark_index.fast_index, classifier.Classifier.label = fast_index, label
 
     expected = PeakSpreading().fit(X, Y).transduction_
     table = da.from_array(X, chunks=(200, 6)).map_blocks(read, meta=X[:0])

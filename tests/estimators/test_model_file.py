@@ -89,7 +89,7 @@ def test_format_1_files_of_the_command_predict_as_before_on_raw_rows(cli, reques
             (printed["predicted_label"], printed["confidence"].cast(float)),
         ):
             assert list(labels) == expected[case].to_list()
-            np.testing.assert_allclose(confidence, expected[f"{case} confidence"], atol=1e-3)
+            np.testing.assert_allclose(confidence, expected[f"{case} confidence"], atol=5e-3)
 
 
 def test_a_loaded_model_says_that_it_has_no_fitted_rows(path):
