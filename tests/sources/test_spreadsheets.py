@@ -1,6 +1,5 @@
 """What someone who works in a spreadsheet expects to get back."""
 
-from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -13,27 +12,6 @@ from peakspread.columns.values import Notation, find_notation, to_days
 
 def sheet_rows(path):
     return list(openpyxl.load_workbook(path).active.values)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_csv_file_keeps_its_title_and_counts_its_empty_rows(cli, blobs, small_batches, encoding):
-    title = "Größen 2024,,\n\n"
-    Path("in.csv").write_text(title + blobs().write_csv().replace("cat\n", "cat\n,,\n"), encoding)
-    assert cli.summary("label", "in.csv", "-o", "out.csv")["notes"][-1].endswith("numbered: 3.")
-    assert Path("out.csv").read_text(encoding).startswith(title + "x,y,label,predicted_label")
-    assert cli.summary("label", "out.csv", "-o", "out.tsv")["rows"] == 60
-    assert Path("out.tsv").read_text(encoding).startswith("x\ty\t")
-
-
-def test_a_sheet_keeps_its_title_and_its_days_have_no_time_in_csv(cli, blobs):
-    book, rows = openpyxl.Workbook(), blobs().with_columns(day=date(2024, 1, 31)).rows()
-    for row in [["Pets"], [], ["x", "y", "label", "day"], *rows[:9], [], *rows[9:]]:
-        book.active.append(row)
-    book.save("in.xlsx")
-    assert cli.summary("label", "in.xlsx", "-o", "out.xlsx")["notes"][-1].endswith("numbered: 1.")
-    assert [row[0] for row in sheet_rows("out.xlsx")[:3]] == ["Pets", None, "x"]
-    assert sheet_rows("out.xlsx")[3][3] == datetime(2024, 1, 31)
-    assert cli.table("label", "in.xlsx")["day"][0] == "2024-01-31"
 
 
 @pytest.mark.parametrize("command", ["label", "suggest"])

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from peakspread.errors import InputError
+
 
 def plain_name(name: str) -> str:
     """What is left of a name without its letter case, spacing and underscores."""
@@ -20,7 +22,7 @@ def find_column(name: str, columns: Sequence[str], needed_by: str) -> str:
     found = [name] if name in columns else matching([name], columns)
     if len(found) != 1:
         problem = "matches several columns" if found else "is missing"
-        raise ValueError(
+        raise InputError(
             f"Column {name!r}, named by {needed_by}, {problem}. The table has {listed(columns)}."
         )
     return found[0]
@@ -38,6 +40,10 @@ def free_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
         used.add(plain_name(free))
         result.append(free)
     return result
+
+
+def numbered_names(count: int) -> list[str]:
+    return [f"column_{place + 1}" for place in range(count)]
 
 
 def column_names(header: Sequence[str]) -> list[str]:

@@ -50,6 +50,7 @@ class Table(Source):
     """Base of the formats. A subclass implements `_read`."""
 
     dialect: Dialect | None = None  # set where the cells come from a CSV file, and so have no types
+    derived_columns: Sequence[str] = ()  # the last ones, made for the model and left out of outputs
     notes: list[str]
 
     def __init__(self, name: str, header: Sequence[str], notes: Iterable[str] = ()) -> None:
@@ -139,11 +140,15 @@ def as_text(cells: pl.Series) -> pl.Series:
     """Cells of any type as text, with lists and records in JSON."""
     if cells.dtype.is_nested():
         values = cells.to_list()
-        texts = [None if v is None else json.dumps(v, ensure_ascii=False, default=str) for v in values]
+        texts = [None if v is None else json.dumps(v, ensure_ascii=False, default=_plain) for v in values]
         return pl.Series(cells.name, texts, pl.String)
     if cells.dtype == pl.Binary:
         return cells.bin.encode("hex")
     return cells.dt.to_string() if cells.dtype == pl.Duration else cells.cast(pl.String)
+
+
+def _plain(value: object) -> str:
+    return value.hex() if isinstance(value, bytes) else str(value)
 
 
 def flat(cells: pl.DataFrame) -> pl.DataFrame:

@@ -5,8 +5,25 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _ExpendableCache(FunctionCache):  # type: ignore[misc]
+    """A cache only saves time, so one that is damaged or cannot be written must not stop a run."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling damaged bytes can raise any error
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -14,7 +31,7 @@ def _compile(function: Function, **options: Any) -> Function:
     # numba's own thread pools do not survive both a fork and two calling threads.
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     with suppress(RuntimeError):  # with no writable folder, each process compiles for itself
-        compiled.enable_caching()
+        compiled._cache = _ExpendableCache(function)
     return cast(Function, compiled)
 
 

@@ -1,93 +1,160 @@
-"""Choose the reader by what a file holds, and the writer by its name."""
+"""Choose the reader by what a file holds, and the writer by its name.
 
+A format is a line in `FORMATS` and a module with `read(name, path, options) -> Table`. If it is an output
+too, the module has `write(path, name, table, parts)`. It is imported only when it is needed.
+"""
+
+import os
 import shutil
 import sys
-import tempfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
 
-from polars.exceptions import PolarsError
+import polars as pl
 
-from peakspread.sources.files.compression import DAMAGE, MAGIC, split_suffix, writing
-from peakspread.sources.files.delimited import DelimitedTable
-from peakspread.sources.files.json_lines import JsonLinesTable
-from peakspread.sources.files.npy import ArrayTable
-from peakspread.sources.files.text_file import TextFile
-from peakspread.sources.table import Parts, ReadOptions, Table
+from peakspread.atomic import scratch_folder
+from peakspread.errors import InputError
+from peakspread.sources.files.folders import PICTURE_SUFFIXES, files_in, is_parquet_folder, unpack
+from peakspread.sources.files.formulas import guarded_table
+from peakspread.sources.files.text_file import reading_bytes, split_suffix, unsupported
+from peakspread.sources.table import Dialect, MemoryTable, Parts, ReadOptions, Table
 
-_WRITERS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ""), "delimited"),
-    **dict.fromkeys((".jsonl", ".ndjson"), "json_lines"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    ".xlsx": "excel",
-}
+
+class Format(NamedTuple):
+    module: str
+    suffixes: tuple[str, ...]
+    signatures: tuple[bytes, ...] = ()  # what a file of it starts with
+    is_output: bool = True
+    is_text: bool = False  # and so may be compressed
+
+
+FORMATS = (
+    Format("delimited", (".csv", ".tsv", ".txt", ""), is_text=True),
+    Format("json_objects", (".jsonl", ".ndjson", ".json"), (b'{"', b"[{", b"[\n", b"[\r\n"), is_text=True),
+    Format("parquet", (".parquet", ".pq"), (b"PAR1",)),
+    Format("excel", (".xlsx",)),
+    Format("annotated", (".h5ad",), (b"\x89HDF",)),
+    Format("npy", (".npy",), (b"\x93NUMPY",), is_output=False),
+    Format("sqlite", (".sqlite", ".sqlite3"), (b"SQLite format 3\0",), is_output=False),
+)
+_BY_SUFFIX = {suffix: entry for entry in FORMATS for suffix in entry.suffixes}
+_ZIP = b"PK\3\4"
+_SIGNATURE_BYTES = 32
 
 
 @contextmanager
-def open_table(source: str, options: ReadOptions) -> Iterator[Table]:
-    """Open a file, a folder of Parquet files or, for "-", standard input."""
-    path = Path(source)
+def open_table(source: str | os.PathLike[str], options: ReadOptions | None = None) -> Iterator[Table]:
+    """Open a file, a folder or, for "-", standard input. The table can be read until the block ends."""
+    name, path = os.fspath(source), Path(source)
     with ExitStack() as stack:
-        if source == "-" or not (path.is_file() or path.is_dir()):
-            # A table is read several times, and a pipe only once.
-            pipe = sys.stdin.buffer if source == "-" else stack.enter_context(path.open("rb"))
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="peakspread-")), "input")
-            with path.open("wb") as copy:
-                shutil.copyfileobj(pipe, copy)
-        name = "standard input" if source == "-" else source
-        try:
-            yield _recognize(name, path, options)
-        except DAMAGE as error:
-            raise ValueError(f"{name} is damaged or cut short: {error}") from None
-        except PolarsError as error:
-            raise ValueError(f"Cannot handle the cells of {name}: {error}") from None
+        folder = path if path.is_dir() else path.parent if path.is_file() else Path()
+        if name == "-" or not (path.is_file() or path.is_dir()):
+            name, path = _copy_of_pipe(name, stack)
+        suffix = split_suffix(name)[0]
+        if _is_archive(name, path):
+            path = unpack(name, path, stack.enter_context(scratch_folder()))
+            folder, suffix = (path, "") if path.is_dir() else (folder, split_suffix(path.name)[0])
+        table: Table = _module(_recognize(name, path, suffix)).read(name, path, options or ReadOptions())
+        table.folder = folder
+        yield table
 
 
-def _recognize(name: str, path: Path, options: ReadOptions) -> Table:
-    start = b""
-    if path.is_file():
-        with path.open("rb") as file:
-            start = file.read(8)
-    suffix, compression = split_suffix(name)
-    if path.is_dir() or start.startswith(b"PAR1") or _WRITERS.get(suffix) == "parquet":
-        from peakspread.sources.files.parquet import ParquetTable
+def _copy_of_pipe(name: str, stack: ExitStack) -> tuple[str, Path]:
+    """A table is read several times, and a pipe only once."""
+    pipe = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))  # noqa: SIM115
+    path = stack.enter_context(scratch_folder()) / "input"
+    with path.open("wb") as copy:
+        shutil.copyfileobj(pipe, copy)
+    return "standard input" if name == "-" else name, path
 
-        return ParquetTable(name, path)
-    if start.startswith(b"\x93NUMPY") or suffix == ".npy":
-        return ArrayTable(name, path)
-    if start.startswith(b"\xd0\xcf\x11\xe0") or suffix in (".ods", ".numbers", ".xlsb"):
-        raise ValueError(f"{name} is a locked workbook or not an .xlsx one. Save it as plain .xlsx or CSV.")
-    if suffix == ".xlsx" or (start.startswith(MAGIC[".zip"]) and _is_workbook(path)):
-        from peakspread.sources.files.excel import SheetTable
 
-        return SheetTable(name, path, options)
-    compression = compression or next((kind for kind, magic in MAGIC.items() if start.startswith(magic)), "")
-    text = TextFile(path, compression, options)
-    with text.open() as stream:
-        is_json = suffix in (".jsonl", ".ndjson", ".json") or stream.read(2) == '{"'
-    return JsonLinesTable(name, text) if is_json else DelimitedTable(name, text, options)
+def _is_archive(name: str, path: Path) -> bool:
+    """Workbooks and many other documents are zip files too, but are not named so."""
+    suffix = Path(name).suffix.lower()
+    return path.is_file() and (
+        suffix == ".zip" or (not suffix and _start(path).startswith(_ZIP) and not _is_workbook(path))
+    )
+
+
+def _recognize(name: str, path: Path, suffix: str) -> str:
+    if path.is_dir():
+        files = files_in(path)
+        if not is_parquet_folder(files) and any(file.suffix.lower() in PICTURE_SUFFIXES for file in files):
+            return "pictures"
+        return "parquet"
+    if _is_workbook(path):
+        return "excel"
+    named = _BY_SUFFIX.get(suffix, FORMATS[0])
+    found = _by_signature(_start(path)) or named
+    if found.is_text:
+        with reading_bytes(name, path) as stream:
+            start = stream.read(_SIGNATURE_BYTES)
+        found = _by_signature(start) or found
+        if not found.is_text or start.lower().startswith((b"<?xml", b"<!doctype", b"<html", b"%pdf")):
+            raise unsupported(name)
+    return found.module
+
+
+def _by_signature(start: bytes) -> Format | None:
+    return next((entry for entry in FORMATS if start.startswith(entry.signatures)), None)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_SIGNATURE_BYTES)
 
 
 def _is_workbook(path: Path) -> bool:
-    with zipfile.ZipFile(path) as archive:
-        return "xl/workbook.xml" in archive.namelist()
+    if _start(path).startswith(_ZIP):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return "xl/workbook.xml" in archive.namelist()
+    return False
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"{__package__}.{name}")
 
 
 def format_of(name: str) -> str:
     """The module that writes a file of this name."""
     suffix, compression = split_suffix(name)
-    if suffix not in _WRITERS or (compression and _WRITERS[suffix] in ("parquet", "excel")):
-        raise ValueError(
-            f"Cannot tell how to write {name}. End it with .csv, .tsv or .jsonl, which may be compressed, "
-            "or with .parquet or .xlsx."
+    entry = _BY_SUFFIX.get(suffix)
+    if entry is None or not entry.is_output or (compression and not entry.is_text):
+        raise InputError(
+            f"Cannot tell how to write {name}. End it with .csv, .tsv, .jsonl or .json, which may be "
+            "compressed, or with .parquet, .xlsx or .h5ad."
         )
-    return _WRITERS[suffix]
+    return entry.module
 
 
 def write_table(path: Path, name: str, table: Table, parts: Parts) -> None:
-    """Write to `path` in the format of its final `name`."""
-    with path.open("wb") as file, writing(file, name) as stream:
-        import_module(f"peakspread.sources.files.{format_of(name)}").write(stream, name, table, parts)
+    """Write to `path` in the format of its final `name`. `parts` hold every row of `table`, in order."""
+    copied = ((cells.drop(table.derived_columns), added) for cells, added in parts)
+    _module(format_of(name)).write(path, name, table, copied)
+
+
+def write_form(
+    path: Path,
+    name: str,
+    cells: pl.DataFrame,
+    dialect: Dialect | None = None,
+    choices: Mapping[str, Sequence[object]] | None = None,
+) -> None:
+    """Write a table to be filled in. No cell of it can run as a formula; `unguarded` reads one back.
+
+    `dialect` is that of the file that the cells came from. In Excel, each column that is named in
+    `choices` offers those values in a drop-down, and takes any other too.
+    """
+    module = format_of(name)
+    table = MemoryTable(name, guarded_table(cells) if module == "delimited" else cells)
+    table.dialect = dialect
+    parts = [(batch.cells, pl.DataFrame()) for batch in table.batches()] or [(cells, pl.DataFrame())]
+    if module == "excel":
+        _module("excel.fresh").write(path, table, parts, choices)
+    else:
+        write_table(path, name, table, parts)

@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
+
+from peakspread.errors import InputError
+from peakspread.sources.names import numbered_names
 
 HEAD_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
+_WORDS_IN_A_SENTENCE = 5
+
+Row = Sequence[str]
 
 
 class Header(NamedTuple):
@@ -15,45 +21,90 @@ class Header(NamedTuple):
     notes: list[str]
 
 
-def find_header(name: str, rows: Sequence[Sequence[str]], header_row: int | None) -> Header:
+def find_header(name: str, rows: Sequence[Row], header_row: int | None) -> Header:
     """Take `header_row`, or else the first row that is about as full as the table."""
     filled = [_count_filled(row) for row in rows]
     if not any(filled):
-        raise ValueError(f"{name} has no rows.")
+        raise InputError(f"{name} has no rows.")
     if header_row == 0:
-        return Header([f"column_{place + 1}" for place in range(max(map(len, rows)))], 0, [])
+        return Header(numbered_names(max(map(len, rows))), 0, [])
     if header_row is not None and header_row > len(rows):
-        raise ValueError(
-            f"--header-row is {header_row}, but {name} has no such row in its first {HEAD_ROWS}."
+        raise InputError(f"{name} has no row {header_row} among its first {HEAD_ROWS}.", "header-row N")
+    at = _first_full_row(rows, filled) if header_row is None else header_row - 1
+    below = [row for row, count in zip(rows[at + 1 :], filled[at + 1 :], strict=True) if count]
+    names = [""] * _has_row_names(rows[at], below) + list(rows[at])
+    if header_row is None and _is_data(names, below):
+        raise InputError(
+            f"Line {at + 1} of {name} looks like a row of data, not like column names. "
+            "Say that the table has no header, or which line holds it.",
+            "header-row 0",
+            "header-row N",
         )
-    at = _guess(name, rows, filled) if header_row is None else header_row - 1
     note = f"The header is on line {at + 1}. Only an output in the same format keeps the lines above it."
-    return Header(list(rows[at]), at + 1, [note] if any(filled[:at]) else [])
+    return Header(names, at + 1, [note] if any(filled[:at]) else [])
 
 
-def empty_rows_note(count: int) -> list[str]:
-    return [f"Empty rows, which are not copied or numbered: {count:,}."] if count else []
+def _count_filled(row: Row) -> int:
+    filled = [bool(cell.strip()) for cell in row]
+    return sum(filled) + (filled[:2] == [False, True])  # a column of row names often has no name itself
 
 
-def _guess(name: str, rows: Sequence[Sequence[str]], filled: list[int]) -> int:
+def _first_full_row(rows: Sequence[Row], filled: list[int]) -> int:
     counts = sorted(count for count in filled if count)
     usual = counts[len(counts) * 3 // 4]
     wide = [at for at, count in enumerate(filled) if 2 * count > usual]
-    at = wide[0]
     # Export details and rows of group names are less full than the names below them.
-    fuller = next(((row, below) for row, below in pairwise(wide) if filled[row] > filled[at]), None)
+    fuller = next(((row, below) for row, below in pairwise(wide) if filled[row] > filled[wide[0]]), None)
     if fuller and [any(map(_NUMBER.fullmatch, rows[row])) for row in fuller] == [False, True]:
-        at = fuller[0]
-    cells = [cell.strip() for cell in rows[at] if cell.strip()]
-    numbered = len(cells) > 1 and cells == [str(place) for place in range(len(cells))]  # as pandas writes
-    if all(map(_NUMBER.fullmatch, cells)) and not numbered:
-        raise ValueError(
-            f"Line {at + 1} of {name} holds numbers where column names should be. Pass --header-row 0 if "
-            "the table has no header, or --header-row N if it is on line N."
-        )
-    return at
+        return fuller[0]
+    return wide[0]
 
 
-def _count_filled(row: Sequence[str]) -> int:
-    filled = [bool(cell.strip()) for cell in row]
-    return sum(filled) + (filled[:2] == [False, True])  # a column of row names often has no name itself
+def _has_row_names(header: Row, below: Sequence[Row]) -> bool:
+    """R starts each row with a name of its own, and gives that column no cell in the header."""
+    return (
+        len(below) > 1
+        and all(len(row) == len(header) + 1 for row in below)
+        and any(row[-1].strip() for row in below)
+        and len({row[0] for row in below}) == len(below)
+        and not any(_NUMBER.fullmatch(row[0]) and not row[0].isdigit() for row in below)
+    )
+
+
+def _is_data(header: Row, below: Sequence[Row]) -> bool:
+    """Whether more of its cells are like the cells under them than unlike."""
+    names = [cell.strip() for cell in header]
+    numbers = [name for name in names if _NUMBER.fullmatch(name)]
+    if len(numbers) == sum(map(bool, names)):
+        return len(numbers) < 2 or numbers != [str(place) for place in range(len(numbers))]  # pandas' names
+    # Years, hours and wavelengths name columns too, but in even steps.
+    steps = {round(_value(after) - _value(before), 9) for before, after in pairwise(numbers)}
+    abstaining = {"", *numbers} if len(steps) == 1 and (len(numbers) > 2 or steps == {1}) else {""}
+    pairs = zip(names, zip_longest(*below, fillvalue=""), strict=False)
+    return sum(_likeness(name, column) for name, column in pairs if name not in abstaining) > 0
+
+
+def _likeness(name: str, column: Sequence[str]) -> int:
+    """Above 0 if `name` would pass for a cell of `column`, below if not, and 0 if nothing tells."""
+    cells = [cell.strip() for cell in column if cell.strip()]
+    values = [_value(cell) for cell in cells if _NUMBER.fullmatch(cell)]
+    if _NUMBER.fullmatch(name) and values:
+        margin = max(values) - min(values)
+        return 1 if min(values) - margin <= _value(name) <= max(values) + margin else -1
+    if 2 * len(values) > len(cells):
+        return 0 if name in cells else -2  # a word above numbers is the surest sign, unless it is NA
+    if _shape(name) in map(_shape, cells):
+        return 1  # the same word, or a date, code or file name like the others
+    n_words = [len(cell.split()) for cell in cells]
+    if 2 * len(set(cells)) <= len(column) or not min(n_words) <= len(name.split()) <= max(n_words):
+        return -1
+    return int(len(name.split()) >= _WORDS_IN_A_SENTENCE)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
+
+
+def _value(number: str) -> float:
+    """Near enough to compare: the last mark is taken for the decimal one."""
+    return float(re.sub(r"[.,](?=.*[.,])", "", number).replace(",", "."))

@@ -6,19 +6,21 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from peakspread.sources.table import Table, batch_rows
+from peakspread.errors import InputError
+from peakspread.sources.names import numbered_names
+from peakspread.sources.table import ReadOptions, Table, batch_rows
 
 
 class ArrayTable(Table):
-    def __init__(self, name: str, path: Path) -> None:
+    def __init__(self, name: str, path: Path, options: ReadOptions) -> None:
         try:
             array = np.load(path, mmap_mode="r", allow_pickle=False)
-        except ValueError as error:
-            raise ValueError(f"Cannot read {name} as an array of numbers or text: {error}") from None
+        except (ValueError, EOFError) as error:
+            raise InputError(f"Cannot read {name} as an array of numbers or text: {error}") from None
         if array.ndim not in (1, 2) or array.dtype.kind not in "biufU":
-            raise ValueError(f"{name} holds {array.dtype} in the shape {array.shape}, which is not a table.")
+            raise InputError(f"{name} holds {array.dtype} in the shape {array.shape}, which is not a table.")
         self._array = array[:, None] if array.ndim == 1 else array
-        super().__init__(name, [f"column_{place + 1}" for place in range(self._array.shape[1])])
+        super().__init__(name, numbered_names(self._array.shape[1]))
 
     def _read(self) -> Iterator[pl.DataFrame]:
         size = batch_rows(len(self.columns))
@@ -30,3 +32,6 @@ class ArrayTable(Table):
 
     def count_rows(self) -> int:
         return len(self._array)
+
+
+read = ArrayTable

@@ -3,12 +3,12 @@
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
-from peakspread.atomic import atomic_path
+from peakspread.atomic import atomic_path, scratch_folder
+from peakspread.errors import InputError
 
 
 @contextmanager
@@ -17,20 +17,20 @@ def staged(outputs: Sequence[str | None], inputs: Sequence[str]) -> Iterator[dic
     names = [name for name in outputs if name is not None]
     for at, name in enumerate(names):
         if any(_same(name, other) for other in names[:at]) or name in names[:at]:
-            raise ValueError(f"Two results would both go to {name}. Give each its own file.")
+            raise InputError(f"Two results would both go to {name}. Give each its own file.")
         if any(_same(name, source) for source in inputs):
-            raise ValueError(f"Writing {name} would change the input. Choose another place.")
+            raise InputError(f"Writing {name} would change the input. Choose another place.")
     with ExitStack() as stack:
         paths: dict[str | None, Path] = {}
         for name in names:
             if Path(name).is_dir():
-                raise ValueError(f"Cannot write {name}: it is a folder.")
+                raise InputError(f"Cannot write {name}: it is a folder.")
             # Renaming a file onto a pipe or a device would replace it.
             is_stream = name == "-" or (Path(name).exists() and not Path(name).is_file())
             try:
                 paths[name] = stack.enter_context(_spooled(name) if is_stream else atomic_path(name))
             except OSError as error:
-                raise ValueError(f"Cannot write {name}: {error.strerror}.") from None
+                raise InputError(f"Cannot write {name}: {error.strerror}.") from None
         yield paths
 
 
@@ -53,8 +53,8 @@ def _is_standard_input(path: Path) -> bool:
 
 @contextmanager
 def _spooled(name: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="peakspread-") as folder:
-        path = Path(folder, "output")
+    with scratch_folder() as folder:
+        path = folder / "output"
         yield path
         with (
             path.open("rb") as result,

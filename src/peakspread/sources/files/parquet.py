@@ -4,40 +4,32 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from peakspread.sources.names import counting_order
-from peakspread.sources.table import Parts, Table, batch_rows
+from peakspread.errors import InputError
+from peakspread.sources.files.parquet_folder import Piece, pieces_of
+from peakspread.sources.table import Parts, ReadOptions, Table, batch_rows
 
 
 class ParquetTable(Table):
-    def __init__(self, name: str, path: Path) -> None:
-        self._root, self._files = path, _files_in(path) if path.is_dir() else [path]
-        if not self._files:
-            raise ValueError(f"The folder {name} holds no Parquet files.")
+    def __init__(self, name: str, path: Path, options: ReadOptions) -> None:
+        self.pieces = pieces_of(name, path) if path.is_dir() else [Piece(path, {})]
         schemas, self._n_rows = [], 0
-        for file in self._files:
-            with _opened(file) as parquet:
+        for piece in self.pieces:
+            with _opened(piece.file) as parquet:
                 schemas.append(parquet.schema_arrow)
                 self._n_rows += parquet.metadata.num_rows
-        schemas += [pa.schema((key, pa.string()) for key in self._partition(file)) for file in self._files]
+        # Polars writes a partition's cells into its files too, with their type.
+        stored = {column for schema in schemas for column in schema.names}
+        keys = {key: pa.string() for piece in self.pieces for key in piece.partition if key not in stored}
         try:
-            self.schema = pa.unify_schemas(schemas, promote_options="permissive")
+            self.schema = pa.unify_schemas([*schemas, pa.schema(keys)], promote_options="permissive")
         except pa.ArrowException as error:
-            raise ValueError(f"Cannot read {name} as one table: {error}") from None
-        self._types = pl.DataFrame(self.schema.empty_table()).schema
+            raise InputError(f"Cannot read {name} as one table: {error}") from None
         super().__init__(name, self.schema.names)
-
-    def _partition(self, file: Path) -> dict[str, str | None]:
-        """The cells that folder names such as `year=2024` hold."""
-        pairs = (part.split("=", 1) for part in file.relative_to(self._root).parts[:-1] if "=" in part)
-        return {
-            key: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in pairs
-        }
 
     def _read(self) -> Iterator[pl.DataFrame]:
         return self._read_columns(self.header)
@@ -50,29 +42,27 @@ class ParquetTable(Table):
 
     def _read_columns(self, names: list[str]) -> Iterator[pl.DataFrame]:
         renamed = dict(zip(self.header, self.columns, strict=True))
-        n_rows, threaded = 0, pl.thread_pool_size() >= pa.cpu_count() > 1  # unless --jobs limits the cores
-        for file in self._files:
-            partition = self._partition(file)
+        types = {name: _plain_type(self.schema.field(name).type) for name in names}
+        n_rows, threaded = 0, pl.thread_pool_size() >= pa.cpu_count() > 1  # unless the cores are limited
+        for file, partition in self.pieces:
             with _opened(file) as parquet:
-                stored = set(names) & set(parquet.schema_arrow.names)
+                stored = [name for name in parquet.schema_arrow.names if name in types]
                 size = batch_rows(_values_a_row(parquet.metadata))
-                columns = [
-                    (pl.col(renamed[name]) if name in stored else pl.repeat(partition.get(name), pl.len()))
-                    .cast(self._types[name])
-                    .alias(renamed[name])
-                    for name in names
-                ]
                 try:
-                    for batch in parquet.iter_batches(
-                        size, columns=list(stored) or None, use_threads=threaded
-                    ):
-                        cells = pl.DataFrame(
-                            batch.rename_columns([renamed[name] for name in batch.schema.names])
-                        )
-                        yield cells.select(columns)
-                        n_rows += batch.num_rows
+                    for batch in parquet.iter_batches(size, columns=stored or None, use_threads=threaded):
+                        columns = {
+                            renamed[name]: (
+                                batch[name] if name in stored else pa.repeat(partition.get(name), len(batch))
+                            ).cast(kind)
+                            for name, kind in types.items()
+                        }
+                        yield pl.DataFrame(pa.record_batch(columns))
+                        n_rows += len(batch)
                 except (pa.ArrowException, OSError) as error:
-                    raise ValueError(f"{file} is damaged at or after row {n_rows + 1:,}: {error}") from None
+                    raise InputError(f"{file} is damaged at or after row {n_rows + 1:,}: {error}") from None
+
+
+read = ParquetTable
 
 
 def _opened(file: Path) -> Any:
@@ -80,19 +70,30 @@ def _opened(file: Path) -> Any:
         # Read in small pieces: a row group may be larger than memory.
         return pq.ParquetFile(file, pre_buffer=False, buffer_size=2**20, page_checksum_verification=True)
     except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"Cannot read {file} as Parquet: {error}") from None
+        raise InputError(f"Cannot read {file} as Parquet: {error}") from None
 
 
-def _files_in(folder: Path) -> list[Path]:
-    """In counting order, so that part.10 follows part.9, and without bookkeeping files."""
-    files = [
-        file
-        for file in folder.rglob("*")
-        if file.is_file()
-        and file.suffix.lower() in (".parquet", ".pq", ".parq", "")
-        and not any(part.startswith(("_", ".")) for part in file.relative_to(folder).parts)
-    ]
-    return sorted(files, key=lambda file: counting_order(str(file)))
+def _plain_type(kind: Any) -> Any:
+    """A type that Polars has, and that Arrow casts to and from `kind` without loss."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return _plain_type(kind.storage_type)
+    if pa.types.is_timestamp(kind) and kind.tz and kind.tz[0] in "+-":
+        return pa.timestamp(kind.unit, "UTC")
+    if pa.types.is_decimal256(kind):
+        return pa.string()
+    if pa.types.is_struct(kind):
+        return pa.struct([_plain_field(field) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(_plain_field(kind.key_field), _plain_field(kind.item_field))
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(_plain_field(kind.value_field), kind.list_size)
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.large_list(_plain_field(kind.value_field))
+    return kind
+
+
+def _plain_field(field: Any) -> Any:
+    return pa.field(field.name, _plain_type(field.type), field.nullable)
 
 
 def _values_a_row(metadata: Any) -> int:
@@ -102,7 +103,7 @@ def _values_a_row(metadata: Any) -> int:
     return int(sum(group.column(at).num_values for at in range(group.num_columns)) // max(group.num_rows, 1))
 
 
-def write(stream: Any, name: str, table: Table, parts: Parts) -> None:
+def write(path: Path, name: str, table: Table, parts: Parts) -> None:
     with ExitStack() as stack:
         writer = None
         for cells, added in parts:
@@ -112,5 +113,6 @@ def write(stream: Any, name: str, table: Table, parts: Parts) -> None:
                 if isinstance(table, ParquetTable):  # Polars has fewer types than Parquet
                     schema = pa.schema([*table.schema, *list(schema)[cells.width :]], table.schema.metadata)
                 repetitive = [field.name for field in schema if not pa.types.is_floating(field.type)]
-                writer = stack.enter_context(pq.ParquetWriter(stream, schema, use_dictionary=repetitive))
-            writer.write_table(rows.rename_columns(schema.names).cast(schema))
+                writer = stack.enter_context(pq.ParquetWriter(path, schema, use_dictionary=repetitive))
+            plain = pa.schema(map(_plain_field, schema))
+            writer.write_table(rows.rename_columns(schema.names).cast(plain).cast(schema))

@@ -1,0 +1,18 @@
+"""Excel workbooks. The output for a workbook is a copy of it; for any other table, a fresh one."""
+
+from pathlib import Path
+
+from peakspread.sources.files.excel import copied
+from peakspread.sources.files.excel.sheet import SheetTable
+from peakspread.sources.table import Parts, Table
+
+read = SheetTable
+
+
+def write(path: Path, name: str, table: Table, parts: Parts) -> None:
+    if isinstance(table, SheetTable):
+        copied.write(path, table, parts)
+    else:
+        from peakspread.sources.files.excel import fresh
+
+        fresh.write(path, table, parts)

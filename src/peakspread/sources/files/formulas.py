@@ -1,0 +1,34 @@
+"""Keep a spreadsheet that opens a CSV file from running its text as formulas.
+
+The remedy is the usual one for "CSV injection": an apostrophe before the cell.
+"""
+
+import polars as pl
+
+from peakspread.sources.table import flat
+
+_FORMULA = r"^'*\s*[-+=@＝＋－＠]"  # with apostrophes too, so that removing one is always right
+_HARMLESS = r"^\s*(?:[-+=@]+|[-+][\d.,]+(?:[eE][-+]?\d+)?\s*%?)\s*$"  # a number, or signs alone
+
+
+def guarded(cells: pl.Series) -> pl.Series:
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    # Class names repeat, and are seldom like formulas.
+    values = cells.unique().cast(pl.String)
+    risky = values.filter(values.str.contains(_FORMULA) & ~values.str.contains(_HARMLESS))
+    return cells.cast(pl.String).replace(risky, "'" + risky) if len(risky) else cells
+
+
+def unguarded(cells: pl.Series) -> pl.Series:
+    """Take off the apostrophes that `guarded` put on."""
+    if cells.dtype != pl.String:
+        return cells
+    return cells.str.strip_prefix("'").zip_with(cells.str.contains(_FORMULA).fill_null(False), cells)
+
+
+def guarded_table(cells: pl.DataFrame) -> pl.DataFrame:
+    names = guarded(pl.Series(cells.columns, dtype=pl.String))
+    return pl.DataFrame(
+        [guarded(column).alias(name) for name, column in zip(names, flat(cells), strict=True)]
+    )
