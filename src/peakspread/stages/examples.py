@@ -19,6 +19,7 @@ class Examples(NamedTuple):
     n_classes: int
     class_prior: Array | None = None  # (n_classes,) known shares of the table
     class_vectors: Array | None = None  # (n_classes, d) embedded names; a line of NaN where there is none
+    recent: Array | None = None  # bool: given in the last round
 
 
 class Seeds(NamedTuple):

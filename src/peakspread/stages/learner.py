@@ -1,14 +1,14 @@
 """The door to the stages: build a structure from the rows, learn from labels, and suggest the next ones."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from peakspread.errors import InputError
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment import Assessment
-from peakspread.stages.assessment.calibration import calibrate
+from peakspread.stages.assessment.calibration import Calibration, calibrate
 from peakspread.stages.assessment.evidence import Evidence, sample_rows
 from peakspread.stages.assignment import Anchors, Labeling, Posterior, row_probabilities
 from peakspread.stages.classifier import Classifier
@@ -32,12 +32,18 @@ class Fit:
     structure: Structure
     seeds: Seeds
     classifier: Classifier
-    assessment: Assessment
+    evidence: Evidence
+    calibration: Calibration
 
     @cached_property
     def labeling(self) -> Labeling:
         """The classifier's result for the pool. Given labels are not put back."""
         return self.classifier.label_anchored(self.structure.anchors)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        relearn = partial(_learn_classifier, self.structure)
+        return Assessment(self.evidence, self.calibration, self.classifier, self.labeling, relearn)
 
     @property
     def centers(self) -> Array:
@@ -93,7 +99,11 @@ def learn(structure: Structure, examples: Examples) -> Fit:
     posterior = Posterior(calibration.apply(posterior.probabilities, every), posterior.isolated)
     _favor_given(posterior.probabilities, landmarks[exact], codes[exact])
     classifier = Classifier(structure.index, posterior, known, examples.n_classes)
-    return Fit(structure, seeds, classifier, Assessment(evidence))
+    return Fit(structure, seeds, classifier, evidence, calibration)
+
+
+def _learn_classifier(structure: Structure, examples: Examples) -> Classifier:
+    return learn(structure, examples).classifier
 
 
 def _favor_given(probabilities: Array, landmarks: Array, codes: Array) -> None:

@@ -1,53 +1,140 @@
-"""Say how good a fit is."""
+"""Say how good a fit is. docs/estimates.md has the reasoning, and how often each figure holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assessment.calibration import estimate_accuracy
-from peakspread.stages.assessment.evidence import Evidence
+from peakspread.stages.assessment import classes
+from peakspread.stages.assessment.accuracy import Cutoff, find_cutoff, held_out_accuracy, with_mean
+from peakspread.stages.assessment.advice import Advice, advise, last_labels
+from peakspread.stages.assessment.calibration import Calibration, Checks, check_labels
+from peakspread.stages.assessment.evidence import Evidence, sample_rows
+from peakspread.stages.assessment.intervals import UNKNOWN, Interval, binomial_interval
+from peakspread.stages.assessment.novelty import NewGroup, new_groups
+from peakspread.stages.assessment.suspects import Suspects, find_suspects
+from peakspread.stages.assignment import Labeling
+from peakspread.stages.classifier import Classifier
+from peakspread.stages.examples import Examples
 
+__all__ = ["Advice", "Assessment", "Cutoff", "Interval", "NewGroup", "Suspects"]
 
-class Interval(NamedTuple):
-    """An estimate and its 90% interval. All are NaN where the labels cannot support one."""
-
-    estimate: float
-    low: float
-    high: float
-
-
-class Suspects(NamedTuple):
-    """Given labels that the rest of the data contradicts, worst first."""
-
-    which: Array  # positions among the examples
-    likely: Array  # class codes
-    doubt: Array
+MIN_AUDITED = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """Each part is worked out when first asked for."""
+    """Each part is worked out when first asked for. Rates are those among the unlabeled rows."""
 
     evidence: Evidence
-
-    @cached_property
-    def accuracy(self) -> Interval:
-        expected, (low, high) = estimate_accuracy(self.evidence)
-        return Interval(np.nan if np.isnan(low) else expected, low, high)
+    calibration: Calibration
+    classifier: Classifier
+    labeling: Labeling  # of the pool
+    relearn: Callable[[Examples], Classifier]
 
     @property
     def kind(self) -> str | None:
+        """What the estimates rest on: "audit", "held out", or None if the labels support none."""
+        if self.evidence.examples.audited.sum() >= MIN_AUDITED:
+            return "audit"
         return None if np.isnan(self.accuracy.estimate) else "held out"
 
     @cached_property
+    def accuracy(self) -> Interval:
+        if self.evidence.examples.audited.sum() < MIN_AUDITED:
+            return held_out_accuracy(self.evidence, self._checks, self.calibration)
+        hits = self._tested.predicted == self._tested.given
+        return binomial_interval(hits.mean(), len(hits))
+
+    def cutoff(self, target: float) -> Cutoff:
+        """Say whether the accuracy reaches `target`, and above which confidence it does."""
+        return find_cutoff(self.labeling.confidence[self.evidence.unlabeled()], self.accuracy, target)
+
+    @cached_property
+    def shares(self) -> list[Interval]:
+        """Each class's share of the table, corrected for the model's errors."""
+        examples, n_rows = self.evidence.examples, len(self.labeling.codes)
+        labeled = np.bincount(examples.codes[examples.places >= 0], minlength=examples.n_classes)
+        if self.kind is None:
+            return [UNKNOWN] * examples.n_classes
+        return classes.class_shares(self._confusion, labeled, n_rows - labeled.sum())
+
+    @cached_property
+    def precision(self) -> list[Interval]:
+        return classes.hit_rates(self._confusion.shares, self._n_tested(self._tested.predicted))
+
+    @cached_property
+    def recall(self) -> list[Interval]:
+        return classes.hit_rates(self._confusion.shares.T, self._n_tested(self._tested.given))
+
+    @cached_property
+    def confused(self) -> list[classes.Confused]:
+        if self.kind is None:
+            return []
+        return classes.most_confused(self._confusion, self._tested, self.evidence.unlabeled().mean())
+
+    @cached_property
+    def beats_majority(self) -> bool | None:
+        """Whether the result avoids at least a twentieth of the errors of always naming the largest class."""
+        if self.kind is None:
+            return None
+        shares = self._confusion.shares
+        return bool(1 - shares.trace() < 0.95 * (1 - shares.sum(axis=0).max()))
+
+    @cached_property
     def suspects(self) -> Suspects:
-        seeds = self.evidence.seeds
-        which = seeds.checkable()
-        held_out = self.evidence.held_out[which]
-        doubt = (held_out.max(axis=1) - held_out[seeds.one_hot(which)]).astype(np.float64)
-        worst = np.argsort(-doubt, stable=True)[: np.count_nonzero(doubt > 0.01)]
-        likely = self.evidence.known[held_out[worst].argmax(axis=1)]
-        return Suspects(self.evidence.taught[which[worst]], likely, doubt[worst])
+        return find_suspects(self.evidence)
+
+    @cached_property
+    def new_groups(self) -> list[NewGroup]:
+        structure = self.evidence.structure
+        return new_groups(structure, self.calibration.support[structure.cells.centers])
+
+    @cached_property
+    def advice(self) -> Advice:
+        """This takes a second fit, without the last labels."""
+        structure, examples = self.evidence.structure, self.evidence.examples
+        last, rows = last_labels(examples), sample_rows(structure)
+        if not last.any():
+            return Advice(np.nan, 0, np.nan)
+        # An audited example is one that is not learned from.
+        earlier = self.relearn(examples._replace(audited=examples.audited | last))
+        changed = earlier.label(structure.pool[rows], structure.device).codes != self.labeling.codes[rows]
+        return advise(
+            float(changed.mean()), int(last.sum()), len(self.evidence.taught), self.accuracy.estimate
+        )
+
+    @cached_property
+    def _checks(self) -> Checks:
+        return check_labels(self.evidence)
+
+    @cached_property
+    def _tested(self) -> classes.Tested:
+        evidence, examples = self.evidence, self.evidence.examples
+        if len(audited := np.flatnonzero(examples.audited)) >= MIN_AUDITED:
+            codes, confidence, _ = self.classifier.label(
+                examples.features[audited], evidence.structure.device
+            )
+            weights = np.ones(len(audited))
+            confidence = with_mean(confidence, weights, np.mean(codes == examples.codes[audited]))
+            return classes.Tested(codes, examples.codes[audited], confidence, weights)
+        seeds, _, weights, _ = self._checks
+        table = self.calibration.apply(evidence.held_out[seeds], evidence.seeds.landmarks[seeds])
+        given = examples.codes[evidence.taught[seeds]]
+        return classes.Tested(evidence.known[table.argmax(axis=1)], given, table.max(axis=1), weights)
+
+    def _n_tested(self, codes: Array) -> Array:
+        counts = np.bincount(codes, self._tested.weights, self.evidence.examples.n_classes)
+        return np.asarray(counts * (self.kind is not None))
+
+    @cached_property
+    def _confusion(self) -> classes.Confusion:
+        evidence, unlabeled = self.evidence, self.evidence.unlabeled()
+        table = np.zeros((len(evidence.probabilities), evidence.examples.n_classes), np.float32)
+        table[:, evidence.known] = evidence.probabilities
+        codes, confidence = self.labeling.codes[unlabeled], self.labeling.confidence[unlabeled]
+        if self.kind is not None:
+            confidence = with_mean(confidence, np.ones(len(codes)), self.accuracy.estimate)
+        return classes.estimate_confusion(codes, confidence, classes.runners_up(table), self._tested)

@@ -1,0 +1,71 @@
+"""Estimate the share of right labels among the inferred ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from peakspread.stages.arrays import Array
+from peakspread.stages.assessment.calibration import Calibration, Checks
+from peakspread.stages.assessment.evidence import Evidence
+from peakspread.stages.assessment.intervals import UNKNOWN, Interval, interval_with_variance
+from peakspread.stages.assessment.reliability import design
+
+MIN_CHECKED = 10
+REUSE = 1.3  # held-out results share their training labels, so they vary more than independent ones
+EXTRAPOLATION = 0.5  # the curve's error, as a share of the correction that it makes to the labels' hit rate
+
+
+class Cutoff(NamedTuple):
+    """What it takes to meet a target accuracy."""
+
+    reached: bool | None  # by all rows together; None while the interval spans the target
+    confidence: float  # rows at least this confident meet it; NaN if there are none
+    share: float  # of the unlabeled rows
+
+
+def held_out_accuracy(evidence: Evidence, checks: Checks, calibration: Calibration) -> Interval:
+    """Average the reliability curve over the unlabeled rows."""
+    counts = evidence.seeds.class_counts
+    lone = np.count_nonzero(counts == 1) / counts.sum()
+    if len(checks.hits) < MIN_CHECKED or len(counts) == 1 or lone > 0.5:
+        return UNKNOWN
+    probabilities, landmarks = evidence.unlabeled_sample()
+    lines = design(probabilities).astype(np.float64)
+    chances = expit(lines @ checks.curve.coefficients)
+    mean, gradient = chances.mean(), chances * (1 - chances) @ lines / len(lines)
+    variance = (
+        REUSE * gradient @ checks.curve.covariance @ gradient
+        + (EXTRAPOLATION * (mean - np.average(checks.hits, weights=checks.weights))) ** 2
+        + mean * (1 - mean) / evidence.unlabeled().sum()
+    )
+    _, low, high = interval_with_variance(mean, variance)
+    # Some rows may be of classes without a label: those that no label vouches for or, if the labels are
+    # random, as large a share as that of the classes seen once (Good 1953). It may also be none.
+    unknown = max(lone, 1 - float(calibration.support[landmarks].mean()))
+    estimate = mean * (1 - unknown / 2)
+    below, above = np.hypot([mean - low, high - mean], mean * unknown / 2)
+    return Interval(float(estimate), float(max(estimate - below, 0)), float(min(estimate + above, 1)))
+
+
+def find_cutoff(confidence: Array, accuracy: Interval, target: float) -> Cutoff:
+    """Take the most confident rows for as long as they meet `target` at the interval's low end."""
+    if np.isnan(accuracy.estimate):
+        return Cutoff(None, np.nan, 0.0)
+    if accuracy.low >= target:
+        return Cutoff(True, 0.0, 1.0)
+    levels, counts = (part[::-1] for part in np.unique(confidence, return_counts=True))
+    taken = np.cumsum(counts)
+    meets = np.cumsum(counts * with_mean(levels, counts, accuracy.low)) >= target * taken
+    reached, last = False if accuracy.high < target else None, np.count_nonzero(meets) - 1
+    if last < 0:
+        return Cutoff(reached, np.nan, 0.0)
+    return Cutoff(reached, float(levels[last]), float(taken[last] / taken[-1]))
+
+
+def with_mean(chances: Array, weights: Array, mean: float) -> Array:
+    """Shift the log odds of all `chances` alike, so that they have this weighted mean."""
+    log_odds, shifts = logit(chances.astype(np.float64).clip(1e-4, 1 - 1e-4)), np.linspace(-12, 12, 193)
+    counts, edges = np.histogram(log_odds, 256, (-10, 10), weights=weights)
+    means = expit(shifts[:, None] + (edges[1:] + edges[:-1]) / 2) @ counts / counts.sum()
+    return np.asarray(expit(log_odds + np.interp(mean, means, shifts)))

@@ -1,0 +1,73 @@
+"""Find the parts of the table that no label vouches for. They may be classes that nobody has labeled."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from peakspread.stages.arrays import Array
+from peakspread.stages.assignment import GUESS
+from peakspread.stages.examples import Seeds
+from peakspread.stages.sampling import spread_rows
+from peakspread.stages.structure import Structure
+
+MAX_LABELS = 2000  # more would not change which groups are far from all of them
+SPARE_LABELS = 1.5  # so few may be missing from any part of the table by chance
+LEAST_GROUP = 0.01  # of the table; smaller ones are outliers
+N_TYPICAL = 3
+
+
+class NewGroup(NamedTuple):
+    """Linked rows that no label vouches for."""
+
+    share: float  # of the table
+    rows: Array  # the pool positions of typical ones
+
+
+def cell_support(structure: Structure, seeds: Seeds) -> Array:
+    """How far the labels vouch for each cell, from 0 to 1.
+
+    Were every class labeled, rows would lie no farther from a label than labels do from each other. So of
+    the rows at least as remote as a cell, the share that known classes explain is the share of labels that
+    remote over the share of rows. This is the tail estimate of Blanchard, Lee and Scott (2010).
+    """
+    reached = structure.reached_from(seeds.cells)
+    support = np.where(reached, 1, GUESS)
+    if not structure.cell_means.shape[1]:
+        return support
+    of_cells, of_labels = _remoteness(structure, seeds)
+    cells = np.flatnonzero(reached)[np.argsort(-of_cells[reached], stable=True)]  # the most remote first
+    rows = np.cumsum(structure.cell_sizes[cells]) / structure.cell_sizes[cells].sum()
+    seen = len(of_labels) - np.searchsorted(np.sort(of_labels), of_cells[cells])
+    labels = (seen + SPARE_LABELS * np.sqrt(seen + 1)) / len(of_labels)
+    edge = np.argmax(rows - labels) + 1  # nearer than this, labels are as common as rows
+    support[cells[:edge]] = np.minimum.accumulate((labels / rows)[:edge][::-1])[::-1].clip(GUESS, 1)
+    return support
+
+
+def _remoteness(structure: Structure, seeds: Seeds) -> tuple[Array, Array]:
+    """The squared distance from each cell to the nearest label, and from each label's cell to the next."""
+    some = np.arange(len(seeds.codes))
+    if len(some) > MAX_LABELS:  # a rare class must not lose all its labels
+        some = np.union1d(spread_rows(len(some), MAX_LABELS), np.unique(seeds.codes, return_index=True)[1])
+    means, points = structure.cell_means, structure.landmarks.points[seeds.landmarks[some]].astype(np.float64)
+    squared = means @ (-2 * points.T)
+    squared += np.square(points).sum(axis=1)
+    squared += np.square(means).sum(axis=1, keepdims=True)
+    of_cells = squared.min(axis=1)
+    from_labels = squared[seeds.cells[some]]
+    np.fill_diagonal(from_labels, np.inf)
+    return of_cells, from_labels.min(axis=1)
+
+
+def new_groups(structure: Structure, support: Array) -> list[NewGroup]:
+    """Join the cells that are more likely new than not into groups, largest first."""
+    cells = np.flatnonzero(support < 0.5)
+    cells = cells[np.argsort(-structure.cell_sizes[cells], stable=True)]
+    links = structure.center_graphs[-1].links[cells][:, cells]
+    links.eliminate_zeros()
+    group_of = connected_components(links, directed=False)[1]
+    shares = np.bincount(group_of, structure.cell_sizes[cells]) / structure.cell_sizes.sum()
+    centers = structure.landmarks.rows[structure.cells.centers[cells]]
+    largest = np.argsort(-shares, stable=True)[: np.count_nonzero(shares >= LEAST_GROUP)]
+    return [NewGroup(float(shares[group]), centers[group_of == group][:N_TYPICAL]) for group in largest]

@@ -1,0 +1,53 @@
+"""Find the given labels that are probably wrong.
+
+A label may disagree with its held-out result because the row is hard, or because it is a slip. Slips fall on
+easy rows as often as on hard ones, so the labels show how common they are (Dawid and Skene 1979).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peakspread.stages.arrays import Array
+from peakspread.stages.assessment.evidence import Evidence
+from peakspread.stages.probabilities import softmax
+from peakspread.stages.sampling import spread_rows
+
+SLIP_RATES = np.geomspace(0.002, 0.3, 12)  # equally likely before the labels are seen
+POWERS = np.geomspace(0.7, 6, 8)  # that may turn held-out results into the true class's probabilities
+FLOOR = 0.01
+MAX_FITTED = 2000
+
+
+class Suspects(NamedTuple):
+    """Given labels that are more likely wrong than right, worst first."""
+
+    which: Array  # positions among the examples
+    likely: Array  # class codes
+    doubt: Array  # the probability that the label is wrong
+
+
+def find_suspects(evidence: Evidence) -> Suspects:
+    checked = evidence.checked()
+    held_out, codes = evidence.held_out[checked], evidence.seeds.codes[checked]
+    likely = held_out.argmax(axis=1)
+    missed = np.flatnonzero(likely != codes)
+    if not len(missed):
+        return Suspects(missed, missed, np.empty(0))
+    some = spread_rows(len(codes), MAX_FITTED)
+    log_likelihood = np.log(np.add(*_explanations(held_out[some], codes[some]))).sum(axis=2)
+    posterior = softmax(log_likelihood.reshape(1, -1)).reshape(log_likelihood.shape)
+    right, slipped = _explanations(held_out[missed], codes[missed])
+    doubt = np.tensordot(posterior, slipped / (right + slipped), 2).clip(0, 1)
+    worst = np.argsort(-doubt, stable=True)[: np.count_nonzero(doubt > 0.5)]
+    return Suspects(
+        evidence.taught[checked[missed[worst]]], evidence.known[likely[missed[worst]]], doubt[worst]
+    )
+
+
+def _explanations(held_out: Array, codes: Array) -> tuple[Array, Array]:
+    """The chance of each label as the truth and as a slip, of shape (slip rates, powers, labels)."""
+    logs, n_classes = np.log(held_out + FLOOR / held_out.shape[1]), held_out.shape[1]
+    true = np.array([softmax(power * logs)[np.arange(len(codes)), codes] for power in POWERS])
+    rates = SLIP_RATES[:, None, None]
+    return (1 - rates) * true, rates * (1 - true) / (n_classes - 1)
