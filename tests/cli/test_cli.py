@@ -186,7 +186,8 @@ def test_limits_are_refused(cli):
     assert "more than 1,000 classes" in cli.refusal("label", "many.csv")
 
 
-def test_evaluate_takes_minus_one_for_a_class(cli, blobs):
+def test_evaluate_takes_minus_one_for_a_class(cli, blobs, monkeypatch):
+    monkeypatch.setattr("peakspread.cli.evaluation.DRAWS", 1)
     blobs().with_columns(label=pl.Series([-1, 1] * 30)).write_csv("in.csv")
     status, out, _ = cli.run("evaluate", "in.csv", "--plot", "curves.png")
     assert status == 0
@@ -195,6 +196,15 @@ def test_evaluate_takes_minus_one_for_a_class(cli, blobs):
     assert cli.summary("evaluate", "in.csv", "-o", "curves.svg")["curves"]["peakspread, random"][-1] == 1
 
 
-def test_evaluate_needs_every_label(cli, blobs):
-    blobs().write_csv("in.csv")
-    assert "row 7 has none" in cli.refusal("evaluate", "in.csv")
+@pytest.mark.parametrize("marker", [None, -1])
+def test_evaluate_scores_only_the_labeled_rows(cli, marker, monkeypatch):
+    monkeypatch.setattr("peakspread.cli.evaluation.DRAWS", 1)
+    group = np.arange(200) % 2
+    labels = [*group[:40].tolist(), *[marker] * 160]
+    pl.DataFrame({"x": 10 * group + np.random.default_rng(0).random(200), "label": labels}).write_csv(
+        "in.csv"
+    )
+    summary = cli.summary("evaluate", "in.csv", "-o", "curves.svg")
+    assert summary["label_counts"][-1] == 30
+    assert summary["curves"]["forest, random"][-1] == summary["curves"]["peakspread, random"][-1] == 1
+    assert "peakspread, suggested" not in summary["curves"]

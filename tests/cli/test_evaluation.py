@@ -5,56 +5,73 @@ from sklearn.datasets import make_blobs
 
 from peakspread import PeakSpreading
 from peakspread.cli import evaluation
-from peakspread.cli.evaluation import Curves, evaluate, format_curves, plot_curves
-from peakspread.stages import sampling
+from peakspread.cli.evaluation import Curves, format_curves, plot_curves
+from peakspread.stages.features import Features
+from peakspread.stages.learner import Examples, build_structure
 
 DRAWN = np.array([[0.5, 0.9], [0.7, 0.9]])
-CURVES = Curves(np.array([3, 1_200]), np.array([0.75, 1]), DRAWN, DRAWN - 0.1, DRAWN - 0.2, 5_000, 3)
+RUNS = {
+    "peakspread, suggested": np.array([[0.75, 1]]),
+    "peakspread, random": DRAWN,
+    "1-NN, random": DRAWN - 0.1,
+    "logistic regression, random": DRAWN - 0.2,
+}
+CURVES = Curves(np.array([3, 1_200]), RUNS, 5_000, 3)
+
+
+def evaluate(X, y, n_pool=None, **options):
+    """The first `n_pool` rows are the pool."""
+    places = np.arange(len(X))
+    places[n_pool or len(X) :] = -1
+    examples = Examples(Features(X), y, places, np.zeros(len(y), bool), y.max() + 1)
+    return evaluation.evaluate(build_structure(Features(X[:n_pool]), **options), examples)
 
 
 @pytest.fixture(autouse=True)
 def few_draws(monkeypatch):
     monkeypatch.setattr(evaluation, "DRAWS", 2)
+    monkeypatch.setattr(evaluation, "LABELS_A_CLASS", (1, 20))
 
 
-def test_every_method_learns_distant_blobs_and_minus_one_is_a_class():
+def test_every_method_learns_distant_blobs():
     X, y = make_blobs(300, centers=[[0, 0], [30, 0], [0, 30]], random_state=0)
-    curves = evaluate(X, y - 1)
+    curves = evaluate(X, y)
     assert (curves.n_rows, curves.n_classes) == (300, 3)
-    assert curves.label_counts.tolist() == [3, 6, 9, 15, 30, 60]
-    assert all(runs[:, -1].min() > 0.95 for runs in curves.by_name().values())
+    assert curves.label_counts.tolist() == [3, 60]
+    assert all(runs[:, -1].min() > 0.95 for runs in curves.by_name.values())
 
 
 def test_a_point_of_the_curve_equals_a_fresh_fit_scored_on_the_hidden_rows():
     X, y = make_blobs(200, cluster_std=3, random_state=0)
     curves = evaluate(X, y, scale=True)
-    shown = np.isin(np.arange(200), np.random.default_rng(1).permutation(200)[: curves.label_counts[3]])
+    shown = np.isin(np.arange(200), np.random.default_rng(1).permutation(200)[: curves.label_counts[1]])
     fresh = PeakSpreading(scale=True).fit(X, np.where(shown, y, -1))
-    assert curves.random[1, 3] == pytest.approx((fresh.transduction_ == y)[~shown].mean())
+    assert curves.by_name["peakspread, random"][1, 1] == pytest.approx(
+        (fresh.transduction_ == y)[~shown].mean()
+    )
 
 
 def test_labels_that_mean_nothing_score_as_chance():
     rng = np.random.default_rng(0)
     curves = evaluate(rng.random((320, 2)), rng.integers(4, size=320))
-    assert all(runs[:, -1].mean() < 0.36 for runs in curves.by_name().values())
+    assert all(runs[:, -1].mean() < 0.36 for runs in curves.by_name.values())
 
 
-def test_a_large_sorted_table_is_sampled(monkeypatch):
-    monkeypatch.setattr(sampling, "POOL_SIZE", 200)
-    X, y = make_blobs(5_000, shuffle=False, random_state=0)
+def test_labels_outside_the_pool_take_part():
+    X, y = make_blobs(2_000, centers=20 * np.eye(3), random_state=0)
     X[::7, 0] = np.nan
-    curves = evaluate(X, y)
-    assert (curves.n_rows, curves.n_classes, curves.label_counts[-1]) == (200, 3, 50)
+    curves = evaluate(X, y, n_pool=200)
+    assert (curves.n_rows, curves.n_classes, curves.label_counts[-1]) == (2_000, 3, 50)
+    assert curves.by_name["peakspread, suggested"][0, -1] > 0.9
 
 
 def test_two_rows_give_a_result():
-    assert evaluate(np.array([[0.0], [1.0]]), np.array([0, 1])).suggested.tolist() == [0]
+    assert evaluate(np.array([[0.0], [1.0]]), np.array([0, 1])).by_name["peakspread, suggested"] == 0
 
 
-@pytest.mark.parametrize(("y", "cause"), [([1, 1, 1], "two classes"), ([0, 1], "one label a row")])
-def test_unusable_labels_are_refused(y, cause):
-    with pytest.raises(ValueError, match=cause):
-        evaluate(np.eye(3), np.array(y))
+def test_a_single_class_is_refused():
+    with pytest.raises(ValueError, match="two classes"):
+        evaluate(np.eye(3), np.array([1, 1, 1]))
 
 
 def test_the_table_gives_means_and_spreads():

@@ -43,9 +43,7 @@ def build_parser() -> ArgumentParser:
     predict.add_argument("model", metavar="MODEL", help="a file from `label --save-model`")
     _add_output(predict, labels_rows=True)
 
-    evaluate = command(
-        "evaluate", "hide the labels of a fully labeled table, and show accuracy by label count"
-    )
+    evaluate = command("evaluate", "hide a table's labels, and show accuracy by label count")
     evaluate.add_argument("-o", "--plot", metavar="FILE", help="draw the curves (.png, .svg or .pdf)")
 
     for fitting in (label, suggest, audit, evaluate):
