@@ -1,12 +1,19 @@
-"""Time labeling a Dask array on one-thread worker processes, and in memory: python -m benchmarks.cluster"""
+"""Time one and two one-thread worker processes: python -m benchmarks.cluster
+
+In Python they label a Dask array. Through the command they label a folder of Parquet files, file to file.
+"""
 
 import argparse
+import shutil
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import dask.array as da
 import numpy as np
+import polars as pl
 from distributed import Client, LocalCluster
 
 from benchmarks.measure import markdown_table, timed
@@ -28,7 +35,7 @@ def in_memory(X, y, n_jobs):
 
 
 def on_workers(table, y, n_workers, scratch, repeats):
-    """Return the labels, and the seconds to fit and to label. The workers read the partitions from files."""
+    """Return the labels, and the seconds to fit, to label and for the command."""
     with (
         LocalCluster(
             n_workers=n_workers,
@@ -43,7 +50,14 @@ def on_workers(table, y, n_workers, scratch, repeats):
         client.run(warm_up)
         model, fitting = timed(partial(PeakSpreading(n_jobs=n_workers).fit, table, y), repeats, budget=60)
         labels, labeling = timed(model.transduction_.compute, repeats, budget=60)
-    return labels, fitting, labeling
+        _, command = timed(partial(file_to_file, scratch, cluster.scheduler_address), repeats, budget=60)
+    return labels, fitting, labeling, command
+
+
+def file_to_file(scratch, address):
+    shutil.rmtree(Path(scratch, "labeled"), ignore_errors=True)
+    words = ["label", "parts", "-o", "labeled/", "--scheduler", address]
+    subprocess.run([sys.executable, "-m", "peakspread", *words], cwd=scratch, check=True, capture_output=True)
 
 
 def warm_up():
@@ -63,15 +77,29 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         da.to_npy_stack(Path(scratch, "rows"), da.from_array(X, chunks=(PARTITION_ROWS, -1), name=False))
         table = da.from_npy_stack(Path(scratch, "rows"), mmap_mode=None)
+        for at, part in enumerate(pl.DataFrame(X).with_columns(label=y).iter_slices(PARTITION_ROWS)):
+            part.write_parquet(Path(scratch, "parts", f"{at}.parquet"), mkdir=True)
         for n in (1, 2):
             expected, seconds = timed(partial(in_memory, X, y, n), options.repeats, budget=60)
-            labels, fitting, labeling = on_workers(table, y, n, scratch, options.repeats)
-            times = [f"{value:.2f}" for value in (fitting, labeling, fitting + labeling, seconds)]
+            labels, fitting, labeling, command = on_workers(table, y, n, scratch, options.repeats)
+            times = [f"{value:.2f}" for value in (fitting, labeling, fitting + labeling, command, seconds)]
             lines.append([n, *times, np.count_nonzero(labels != expected)])
-    header = ["Workers or threads", "Fit, s", "Label, s", "Both, s", "In memory, s", "Labels that differ"]
+    header = [
+        "Workers or threads",
+        "Fit, s",
+        "Label, s",
+        "Both, s",
+        "The command, s",
+        "In memory, s",
+        "Labels that differ",
+    ]
     print(f"{options.rows:,} rows of {N_COLUMNS} columns\n{markdown_table(header, lines)}")
-    one, two = (np.array(line[2:4], float) for line in lines)
-    print("Two workers against one: {:.2f}x to label, {:.2f}x for both".format(*one / two))
+    one, two = (np.array(line[2:5], float) for line in lines)
+    print(
+        "Two workers against one: {:.2f}x to label, {:.2f}x for both, {:.2f}x for the command".format(
+            *one / two
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -20,6 +20,10 @@ class Machine(NamedTuple):
     n_jobs: int | None = None  # all cores for None or -1, all but one for -2, and so on
     progress: bool = False
 
+    def for_worker(self) -> "Machine":
+        """A cluster's worker runs a task on each of its own threads."""
+        return Machine(self.device, n_jobs=1)
+
     @contextmanager
     def running(self) -> Iterator[None]:
         """The context in which to call the stages."""

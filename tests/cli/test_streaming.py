@@ -1,5 +1,6 @@
 """Tables that come in many batches, runs that fail midway, and clusters."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -138,10 +139,38 @@ def test_a_pipe_is_written_to_and_not_replaced(cli, table):
     assert received == [cli.run("label", "in.csv").out]
 
 
+@pytest.fixture
+def folder(table):
+    for at, part in enumerate([*table.iter_slices(700), table.clear()]):
+        part.write_parquet(f"rows/site={at}/data.parquet", mkdir=True)
+
+
+def test_a_folder_of_parts_holds_the_rows_of_one_file(cli, folder):
+    whole = cli.summary("label", "rows", "-o", "whole.parquet")
+    parts = cli.summary("label", "rows", "-o", "parts/")
+    assert len(os.listdir("parts")) == 6
+    assert pl.read_parquet("parts").equals(pl.read_parquet("whole.parquet"))
+    assert parts | {"seconds": 0} == whole | {"seconds": 0}
+    assert "not empty" in cli.refusal("label", "rows", "-o", "parts/")
+    assert "Only a Parquet table" in cli.refusal("label", "in.csv", "-o", "other/")
+
+
 @posix
-def test_a_cluster_gives_the_same_file_even_if_a_worker_dies(cli, table, monkeypatch, tmp_path_factory):
+def test_a_cluster_gives_the_same_file_even_if_a_worker_dies(cli, folder, monkeypatch, tmp_path_factory):
     distributed = pytest.importorskip("distributed")
     alone = cli.run("label", "in.csv", "--save-model", "model.npz").out
+
+    def die_while_writing(mark):
+        from peakspread.job.tally import Tally
+
+        def add(*arguments, add=Tally.add):
+            with contextlib.suppress(FileExistsError):
+                mark.touch(exist_ok=False)
+                os.kill(os.getpid(), signal.SIGKILL)
+            add(*arguments)
+
+        Tally.add = add
+
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -155,6 +184,14 @@ def test_a_cluster_gives_the_same_file_even_if_a_worker_dies(cli, table, monkeyp
         assert cli.run("label", "in.csv", *flags).out == alone
         assert len(calls) > 10
         assert cluster.scheduler.task_prefixes["apply"].state_counts["memory"] >= len(calls)
+
+        cli.run("label", "rows", "-o", "whole.parquet")
+        cluster.wait_for_workers(2)
+        with distributed.Client(cluster, set_as_default=False) as client:
+            client.run(die_while_writing, Path("died").resolve())
+        assert cli.run("label", "rows", "-o", "parts/", *flags).status == 0
+        assert (Path("died").exists(), len(os.listdir("parts"))) == (True, 6)
+        assert pl.read_parquet("parts").equals(pl.read_parquet("whole.parquet"))
 
         Path("bad.csv").write_text(Path("in.csv").read_text() + "1,oops,3,\n")
         status, out, err = cli.run("predict", "model.npz", "bad.csv", *flags)

@@ -54,8 +54,7 @@ def _of_rows(
         parts = [work(machine, batch, labels.between(batch.start, batch.stop)) for batch in source.batches()]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
     own = [given.between(*ends) for ends in pairwise(source.starts)] if given else []
-    # A worker runs a task on each of its own threads.
-    return source.map(_on_worker, empty, partial(work, Machine(machine.device, n_jobs=1)), own)
+    return source.map(_on_worker, empty, partial(work, machine.for_worker()), own)
 
 
 def _on_worker(cells: Any, work: Work, given: Labels = Labels()) -> Array:  # noqa: B008  (immutable)

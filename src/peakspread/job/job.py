@@ -84,6 +84,8 @@ class Job:
         """
         job = copy(self)
         job.settings = settings or self.settings
+        if not len(labels.recent):
+            labels = labels._replace(recent=np.setdiff1d(labels.rows, self.labels.rows, assume_unique=True))
         with job.settings.machine.running():
             job._learn(job._checked(labels))
         return job
@@ -105,6 +107,7 @@ class Job:
             class_vectors(
                 labels.classes, settings.classes or {}, self.encoder, self.features, settings.machine
             ),
+            np.isin(self.example_rows, labels.recent),
         )
         if self.examples.audited.all() and self.examples.class_vectors is None:
             # With nothing else to learn from, they serve as any random labels would.

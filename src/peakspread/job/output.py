@@ -18,6 +18,7 @@ from peakspread.machine import Machine
 from peakspread.predictor import Predictor
 from peakspread.sources.cluster import map_batches
 from peakspread.sources.files import format_of, write_table
+from peakspread.sources.files.formats import is_folder
 from peakspread.sources.names import free_names
 from peakspread.sources.source import Batch, Source
 from peakspread.sources.table import Table, is_empty, read_ahead
@@ -35,6 +36,7 @@ class Output:
     predictor: Predictor
     machine: Machine
     job: Job | None = None
+    given: Labels = field(default_factory=Labels)
     min_confidence: float = 0
     explain: bool = False  # add the runner-up class and the nearest labeled row
     client: Any = None  # of a Dask cluster
@@ -42,7 +44,7 @@ class Output:
 
     @classmethod
     def of(cls, job: Job, **options: Any) -> "Output":
-        return cls(job.table, job.predictor, job.settings.machine, job, **options)
+        return cls(job.table, job.predictor, job.settings.machine, job, job.labels, **options)
 
     def count(self) -> Tally:
         """Label every row, and write nothing."""
@@ -52,6 +54,10 @@ class Output:
 
     def write(self, path: Path, name: str) -> Tally:
         """Write every row with its results to `path`, in the format of its final `name`."""
+        if is_folder(name):
+            from peakspread.job.parts import write_parts
+
+            return write_parts(self, path)
         table = self.table
         assert isinstance(table, Table)
         usual = RESULT_COLUMNS + EXPLANATION_COLUMNS * self.explain
@@ -74,13 +80,12 @@ class Output:
     def _results(self) -> Iterator[tuple[Batch, Labeling, Array, Array]]:
         """Each batch with its labeling, its labeled rows and the mask of its empty ones."""
         self.tally = Tally(len(self.predictor.classes), self.min_confidence)
-        labels, n_rows = (self.job.labels, self.job.n_rows) if self.job else (Labels(), None)
-        hidden = not self.machine.progress
+        n_rows, hidden = self.job.n_rows if self.job else None, not self.machine.progress
         with tqdm(
             desc="Labeling", total=n_rows, unit=" rows", unit_scale=True, leave=False, disable=hidden
         ) as bar:
             for batch, labeling in self._labeled():
-                given = labels.between(batch.start, batch.stop)
+                given = self.given.between(batch.start, batch.stop)
                 labeling = labeling._replace(confidence=labeling.confidence.astype(np.float64).round(4))
                 given.overrule(labeling)
                 empty = is_empty(batch.cells)
@@ -92,8 +97,7 @@ class Output:
     def _labeled(self) -> Iterator[tuple[Batch, Labeling]]:
         machine = self.machine._replace(progress=False)  # one bar counts the rows of the whole table
         if self.client:
-            # A worker runs one batch on each of its threads.
-            work = partial(self.predictor.label, machine=machine._replace(n_jobs=machine.n_jobs or 1))
+            work = partial(self.predictor.label, machine=machine.for_worker())
             return map_batches(self.client, work, self.table.batches(), self.predictor.encoder.names)
         label: Callable[[Batch, Machine], Labeling] = (self.job or self.predictor).label
         return ((batch, label(batch, machine)) for batch in self.table.batches())

@@ -1,5 +1,7 @@
 """What the summary and the report need to know of all rows, in bounded memory."""
 
+from copy import copy
+
 import numpy as np
 
 from peakspread.stages.arrays import Array
@@ -16,6 +18,13 @@ class Tally:
         self.given, self.inferred, self.left_blank = np.zeros((3, n_classes), np.int64)
         self.confidence_counts = np.zeros(CONFIDENCE_BINS, np.int64)  # of the rows that the model labeled
         self.least_certain: list[tuple[float, int, int]] = []  # confidence, row, class
+
+    def __add__(self, other: "Tally") -> "Tally":
+        total = copy(self)
+        for name in ("n_rows", "isolated", "empty", "given", "inferred", "left_blank", "confidence_counts"):
+            setattr(total, name, getattr(self, name) + getattr(other, name))
+        total.least_certain = sorted(self.least_certain + other.least_certain)[:LISTED_ROWS]
+        return total
 
     def add(self, start: int, labeling: Labeling, given: Array, empty: Array) -> None:
         """Count a batch. `given` lists its labeled rows, and `empty` marks those with no cell."""

@@ -22,12 +22,17 @@ class Labels(NamedTuple):
     classes: Array = np.empty(0, object)  # a class may have no row
     audited: Array = _NONE  # the rows drawn at random to measure the accuracy; nothing is learned from them
     skipped: Array = _NONE  # unlabeled rows that must not be asked again
+    recent: Array = _NONE  # the rows of the last round of labeling, where that is known
     typos: Array = _NONE  # the codes of classes that are slips, and so keep only their own rows
+
+    def of_rows(self, start: int, stop: int) -> "Labels":
+        inside = slice(*np.searchsorted(self.rows, [start, stop]))
+        return Labels(self.rows[inside], self.codes[inside])
 
     def between(self, start: int, stop: int) -> "Labels":
         """The labels of a batch, with its rows counted from 0."""
-        inside = slice(*np.searchsorted(self.rows, [start, stop]))
-        return Labels(self.rows[inside] - start, self.codes[inside], self.classes)
+        labels = self.of_rows(start, stop)
+        return labels._replace(rows=labels.rows - start)
 
     def overrule(self, labeling: Labeling) -> Labeling:
         """Put the given labels, in place, over what the model says of their rows."""

@@ -1,4 +1,4 @@
-"""Run a function over batches on a Dask cluster."""
+"""Run a function over batches or parts of a table on a Dask cluster."""
 
 import pickle
 import warnings
@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from peakspread.errors import InputError
@@ -40,18 +41,22 @@ def connected(address: str | None) -> Iterator[Any]:
             raise InputError(f"The cluster at {address} failed: {error}") from None
 
 
+def map_on_workers(
+    client: Any, work: Callable[..., Result], shared: Any, items: Sequence[Any]
+) -> list[Result]:
+    """Return `work(shared, item)` of each item."""
+    task = _share(client, partial(work, shared))
+    return list(client.gather([_submit(client, task, item) for item in items]))
+
+
 def map_batches(
     client: Any, work: Callable[[Batch], Result], batches: Iterator[Batch], columns: Sequence[str]
 ) -> Iterator[tuple[Batch, Result]]:
     """Yield each batch with its result, in order. Only `columns` travel to the workers."""
-    warnings.filterwarnings("ignore", "Sending large graph")
-    # Data inside a task, unlike scattered data, outlives the worker that held it.
-    shared = client.submit(pickle.loads, pickle.dumps(work), pure=False)
-    window = min(2 * sum(client.nthreads().values()) + 1, _MOST_IN_FLIGHT)
+    task, window = _share(client, work), min(2 * sum(client.nthreads().values()) + 1, _MOST_IN_FLIGHT)
     running: deque[tuple[Batch, Any]] = deque()
     for batch in batches:
-        sent = pickle.dumps(Batch(batch.start, batch.cells[list(columns)]))
-        running.append((batch, client.submit(_apply, shared, sent, pure=False)))
+        running.append((batch, _submit(client, task, Batch(batch.start, batch.cells[list(columns)]))))
         if len(running) >= window:
             done, future = running.popleft()
             yield done, future.result()
@@ -59,5 +64,15 @@ def map_batches(
         yield done, future.result()
 
 
-def _apply(work: Callable[[Batch], Result], sent: bytes) -> Result:
+def _share(client: Any, work: Callable[..., Any]) -> Any:
+    """Data inside a task, unlike scattered data, outlives the worker that held it."""
+    warnings.filterwarnings("ignore", "Sending large graph")
+    return client.submit(pickle.loads, pickle.dumps(work), pure=False)
+
+
+def _submit(client: Any, work: Any, item: Any) -> Any:
+    return client.submit(_apply, work, pickle.dumps(item), pure=False)
+
+
+def _apply(work: Callable[[Any], Result], sent: bytes) -> Result:
     return work(pickle.loads(sent))

@@ -51,6 +51,7 @@ class Table(Source):
 
     dialect: Dialect | None = None  # set where the cells come from a CSV file, and so have no types
     derived_columns: Sequence[str] = ()  # the last ones, made for the model and left out of outputs
+    first_row = 0  # not so for a part of a larger table
     notes: list[str]
 
     def __init__(self, name: str, header: Sequence[str], notes: Iterable[str] = ()) -> None:
@@ -70,7 +71,7 @@ class Table(Source):
             yield from self._kept
             return
         kept: list[Batch] = []
-        start = size = 0
+        start, size = self.first_row, 0
         for cells in read_ahead(cells for cells in self._read() if cells.height):
             # Polars leaves the 16 bytes that point to each text out of its estimate.
             size += int(cells.estimated_size()) + 16 * cells.height * cells.dtypes.count(pl.String())

@@ -120,8 +120,15 @@ def _module(name: str) -> ModuleType:
     return import_module(f"{__package__}.{name}")
 
 
+def is_folder(name: str) -> bool:
+    """Whether an output of this name is a folder of Parquet files."""
+    return name.endswith(("/", os.sep))
+
+
 def format_of(name: str) -> str:
     """The module that writes a file of this name."""
+    if is_folder(name):
+        return "parquet"
     suffix, compression = split_suffix(name)
     entry = _BY_SUFFIX.get(suffix)
     if entry is None or not entry.is_output or (compression and not entry.is_text):

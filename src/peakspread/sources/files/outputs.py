@@ -9,6 +9,7 @@ from pathlib import Path
 
 from peakspread.atomic import atomic_path, scratch_folder
 from peakspread.errors import InputError
+from peakspread.sources.files.formats import is_folder
 
 
 @contextmanager
@@ -23,6 +24,9 @@ def staged(outputs: Sequence[str | None], inputs: Sequence[str]) -> Iterator[dic
     with ExitStack() as stack:
         paths: dict[str | None, Path] = {}
         for name in names:
+            if is_folder(name):
+                paths[name] = stack.enter_context(_new_folder(name))
+                continue
             if Path(name).is_dir():
                 raise InputError(f"Cannot write {name}: it is a folder.")
             # Renaming a file onto a pipe or a device would replace it.
@@ -49,6 +53,16 @@ def _is_standard_input(path: Path) -> bool:
         return path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
     except OSError:
         return False
+
+
+@contextmanager
+def _new_folder(name: str) -> Iterator[Path]:
+    final = Path(name).resolve()
+    if final.exists() and (final.is_file() or any(final.iterdir())):
+        raise InputError(f"Cannot write {name}: it exists and is not empty. Choose another place.")
+    with scratch_folder(final.parent) as folder:
+        yield folder
+        folder.replace(final)
 
 
 @contextmanager

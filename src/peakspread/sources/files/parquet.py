@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from copy import copy
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +19,11 @@ from peakspread.sources.table import Parts, ReadOptions, Table, batch_rows
 class ParquetTable(Table):
     def __init__(self, name: str, path: Path, options: ReadOptions) -> None:
         self.pieces = pieces_of(name, path) if path.is_dir() else [Piece(path, {})]
-        schemas, self._n_rows = [], 0
+        schemas, self._sizes = [], []
         for piece in self.pieces:
             with _opened(piece.file) as parquet:
                 schemas.append(parquet.schema_arrow)
-                self._n_rows += parquet.metadata.num_rows
+                self._sizes.append(int(parquet.metadata.num_rows))
         # Polars writes a partition's cells into its files too, with their type.
         stored = {column for schema in schemas for column in schema.names}
         keys = {key: pa.string() for piece in self.pieces for key in piece.partition if key not in stored}
@@ -38,12 +40,24 @@ class ParquetTable(Table):
         return (cells.to_series() for cells in self._read_columns([self.header[self.columns.index(name)]]))
 
     def count_rows(self) -> int:
-        return self._n_rows
+        return sum(self._sizes)
+
+    def split(self) -> Iterator["ParquetTable"]:
+        """A table for each file that has rows. Another process can read it, and keeps none of it."""
+        for piece, size, stop in zip(self.pieces, self._sizes, accumulate(self._sizes), strict=True):
+            part = copy(self)
+            part.pieces, part._sizes = [piece._replace(file=piece.file.resolve())], [size]
+            part.first_row, part.notes, part._kept, part._may_keep = stop - size, [], None, False
+            if size:
+                yield part
 
     def _read_columns(self, names: list[str]) -> Iterator[pl.DataFrame]:
         renamed = dict(zip(self.header, self.columns, strict=True))
         types = {name: _plain_type(self.schema.field(name).type) for name in names}
-        n_rows, threaded = 0, pl.thread_pool_size() >= pa.cpu_count() > 1  # unless the cores are limited
+        n_rows, threaded = (
+            self.first_row,
+            pl.thread_pool_size() >= pa.cpu_count() > 1,
+        )  # unless the cores are limited
         for file, partition in self.pieces:
             with _opened(file) as parquet:
                 stored = [name for name in parquet.schema_arrow.names if name in types]
