@@ -8,11 +8,17 @@ import numpy as np
 
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment import classes
-from peakspread.stages.assessment.accuracy import Cutoff, find_cutoff, held_out_accuracy, with_mean
+from peakspread.stages.assessment.accuracy import (
+    Cutoff,
+    find_cutoff,
+    held_out_accuracy,
+    with_audit,
+    with_mean,
+)
 from peakspread.stages.assessment.advice import Advice, advise, last_labels
 from peakspread.stages.assessment.calibration import Calibration, Checks, check_labels
 from peakspread.stages.assessment.evidence import Evidence, sample_rows
-from peakspread.stages.assessment.intervals import UNKNOWN, Interval, binomial_interval
+from peakspread.stages.assessment.intervals import UNKNOWN, Interval
 from peakspread.stages.assessment.novelty import NewGroup, new_groups
 from peakspread.stages.assessment.suspects import Suspects, find_suspects
 from peakspread.stages.assignment import Labeling
@@ -20,8 +26,6 @@ from peakspread.stages.classifier import Classifier
 from peakspread.stages.examples import Examples
 
 __all__ = ["Advice", "Assessment", "Cutoff", "Interval", "NewGroup", "Suspects"]
-
-MIN_AUDITED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +41,11 @@ class Assessment:
     @property
     def kind(self) -> str | None:
         """What the estimates rest on: "audit", "held out", or None if the labels support none."""
-        if self.evidence.examples.audited.sum() >= MIN_AUDITED:
-            return "audit"
-        return None if np.isnan(self.accuracy.estimate) else "held out"
+        return self._estimate[1]
 
-    @cached_property
+    @property
     def accuracy(self) -> Interval:
-        if self.evidence.examples.audited.sum() < MIN_AUDITED:
-            return held_out_accuracy(self.evidence, self._checks, self.calibration)
-        hits = self._tested.predicted == self._tested.given
-        return binomial_interval(hits.mean(), len(hits))
+        return self._estimate[0]
 
     def cutoff(self, target: float) -> Cutoff:
         """Say whether the accuracy reaches `target`, and above which confidence it does."""
@@ -111,15 +110,26 @@ class Assessment:
         return check_labels(self.evidence)
 
     @cached_property
+    def _estimate(self) -> tuple[Interval, str | None]:
+        held_out = held_out_accuracy(self.evidence, self._checks, self.calibration)
+        return with_audit(held_out, self._audit.predicted == self._audit.given, len(self.evidence.taught))
+
+    @cached_property
+    def _audit(self) -> classes.Tested:
+        examples, audited = self.evidence.examples, np.flatnonzero(self.evidence.examples.audited)
+        codes, confidence, _ = (part[examples.places[audited]] for part in self.labeling)
+        if (examples.places[audited] < 0).any():
+            codes, confidence, _ = self.classifier.label(
+                examples.features[audited], self.evidence.structure.device
+            )
+        return classes.Tested(codes, examples.codes[audited], confidence, np.ones(len(audited)))
+
+    @cached_property
     def _tested(self) -> classes.Tested:
         evidence, examples = self.evidence, self.evidence.examples
-        if len(audited := np.flatnonzero(examples.audited)) >= MIN_AUDITED:
-            codes, confidence, _ = self.classifier.label(
-                examples.features[audited], evidence.structure.device
-            )
-            weights = np.ones(len(audited))
-            confidence = with_mean(confidence, weights, np.mean(codes == examples.codes[audited]))
-            return classes.Tested(codes, examples.codes[audited], confidence, weights)
+        if self.kind == "audit":
+            confidence = with_mean(self._audit.confidence, self._audit.weights, self.accuracy.estimate)
+            return self._audit._replace(confidence=confidence)
         seeds, _, weights, _ = self._checks
         table = self.calibration.apply(evidence.held_out[seeds], evidence.seeds.landmarks[seeds])
         given = examples.codes[evidence.taught[seeds]]

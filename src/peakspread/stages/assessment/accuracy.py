@@ -8,10 +8,16 @@ from scipy.special import expit, logit
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.calibration import Calibration, Checks
 from peakspread.stages.assessment.evidence import Evidence
-from peakspread.stages.assessment.intervals import UNKNOWN, Interval, interval_with_variance
+from peakspread.stages.assessment.intervals import (
+    UNKNOWN,
+    Interval,
+    binomial_interval,
+    interval_with_variance,
+)
 from peakspread.stages.assessment.reliability import design
 
 MIN_CHECKED = 10
+FULL_AUDIT, AUDIT_SHARE = 100, 0.2  # so many audited rows, or this share of the others, speak alone
 REUSE = 1.3  # held-out results share their training labels, so they vary more than independent ones
 EXTRAPOLATION = 0.5  # the curve's error, as a share of the correction that it makes to the labels' hit rate
 
@@ -46,6 +52,26 @@ def held_out_accuracy(evidence: Evidence, checks: Checks, calibration: Calibrati
     estimate = mean * (1 - unknown / 2)
     below, above = np.hypot([mean - low, high - mean], mean * unknown / 2)
     return Interval(float(estimate), float(max(estimate - below, 0)), float(min(estimate + above, 1)))
+
+
+def with_audit(held_out: Interval, hits: Array, n_taught: int) -> tuple[Interval, str | None]:
+    """Return the estimate and its kind, given the `hits` among the audited rows.
+
+    A small audit only adds to the held-out labels, unless it contradicts them.
+    """
+    audit = binomial_interval(hits.sum() / max(len(hits), 1), len(hits))
+    agree = audit.low <= held_out.high and held_out.low <= audit.high
+    if len(hits) >= MIN_CHECKED and (len(hits) >= min(FULL_AUDIT, AUDIT_SHARE * n_taught) or not agree):
+        return audit, "audit"
+    if np.isnan(held_out.estimate):
+        return UNKNOWN, None
+    if not len(hits):
+        return held_out, "held out"
+    # Each counts by its precision. Independent errors then shrink the held-out interval by `kept`.
+    kept = 1 / (1 + ((held_out.high - held_out.low) / (audit.high - audit.low)) ** 2)
+    estimate = kept * held_out.estimate + (1 - kept) * audit.estimate
+    low, high = np.clip(estimate + kept**0.5 * np.subtract(held_out[1:], held_out.estimate), 0, 1)
+    return Interval(estimate, float(low), float(high)), "held out"
 
 
 def find_cutoff(confidence: Array, accuracy: Interval, target: float) -> Cutoff:
