@@ -105,6 +105,14 @@ def test_a_path_and_the_name_of_the_label_column(model, tmp_path):
     assert np.mean(fitted.transduction_ == TRUTH) > 0.9
 
 
+def test_annotated_cells_in_memory():
+    anndata = pytest.importorskip("anndata")
+    obs = pd.DataFrame({"type": pd.Categorical(Y), "batch": RNG.random(N)}, index=FRAME["id"].to_list())
+    fitted = PeakSpreading().fit(anndata.AnnData(obs=obs, obsm={"X_pca": np.stack(FRAME["vector"])}), "type")
+    assert list(fitted.column_importances_) == ["X_pca"]
+    assert np.mean(fitted.transduction_ == TRUTH) > 0.9
+
+
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_an_array_stands_for_the_fitted_frame(tmp_path):
     frame = pd.DataFrame({"constant": 1.0, "a": RNG.normal(size=N) + 9 * CODES, "b": RNG.normal(size=N)})

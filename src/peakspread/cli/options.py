@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+import polars as pl
+
 from peakspread.columns.choice import Overrides
 from peakspread.columns.values import Notation
 from peakspread.errors import InputError
@@ -53,7 +55,8 @@ def require_labels(table: Table, given: GivenLabels, options: Namespace) -> None
 
 
 def machine_of(options: Namespace) -> Machine:
-    return Machine(options.device, options.jobs, options.progress)
+    # Polars has counted the usable cores already; joblib would take a tenth of a second to import.
+    return Machine(options.device, options.jobs or pl.thread_pool_size(), options.progress)
 
 
 def notation_of(options: Namespace) -> Notation:

@@ -14,7 +14,7 @@ from peakspread.columns.matrix import MatrixEncoder
 from peakspread.errors import InputError
 from peakspread.estimators.matrices import check_pairs, read_matrix
 from peakspread.machine import Machine
-from peakspread.sources.memory import MatrixSource, as_polars, read_table
+from peakspread.sources.memory import MatrixSource, as_polars, is_annotated, read_table
 from peakspread.sources.source import Source, is_dask
 from peakspread.sources.table import MAX_COLUMNS, MemoryTable, Table
 from peakspread.stages.arrays import Matrix
@@ -53,7 +53,7 @@ def read_new_rows(model: Any, X: Any, encoder: Encoder | MatrixEncoder) -> Sourc
 
 def _as_table(X: Any) -> Any:
     """Open a path, and make a frame of a lone column of texts."""
-    if isinstance(X, str | os.PathLike):
+    if isinstance(X, str | os.PathLike) or is_annotated(X):
         return read_table(X)
     if isinstance(X, pl.LazyFrame):
         return X.collect()

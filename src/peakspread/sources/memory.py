@@ -1,12 +1,14 @@
 """Frames and matrices that are in memory."""
 
-import os
+import weakref
 from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from peakspread.atomic import scratch_folder
 from peakspread.sources.files import open_table
 from peakspread.sources.names import column_names
 from peakspread.sources.source import Batch, Source
@@ -31,11 +33,23 @@ class MatrixSource(Source):
         yield Batch(0, self._matrix)
 
 
-def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
-    """Open any input that the command takes, to pass as `X`. `options` are such as `sheet` and `table`."""
-    with open_table(os.fspath(path), ReadOptions(**options)) as table:
-        table.count_rows()  # a damaged file is refused here
-        return table
+def read_table(source: Any, **options: Any) -> Table:
+    """Open any input that the command takes, or an `AnnData`, to pass as `X`.
+
+    `options` are the command's reading options: `sheet`, `table`, `encoding`, `separator` and `header_row`.
+    """
+    with ExitStack() as stack:
+        if is_annotated(source):
+            path = stack.enter_context(scratch_folder()) / "cells.h5ad"
+            source.write_h5ad(path, convert_strings_to_categoricals=False)
+            source = path
+        table = stack.enter_context(open_table(source, ReadOptions(**options)))
+        weakref.finalize(table, stack.pop_all().close)  # temporary files last as long as the table
+    return table
+
+
+def is_annotated(source: Any) -> bool:
+    return hasattr(source, "write_h5ad")
 
 
 def as_polars(frame: Any) -> pl.DataFrame:
