@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint lint-page
 
 demo: $(VENV)/has-peakspread
 	$(BIN)/peakspread demo
@@ -16,6 +16,11 @@ lint: $(VENV)/has-extra-test $(VENV)/has-extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The page's scripts and style sheets. This alone needs Node.js.
+lint-page:
+	npm ci --silent --ignore-scripts
+	npx biome ci --error-on-warnings
 
 # Each has-* file records a finished step, so an interrupted one runs again.
 $(VENV)/has-pip:

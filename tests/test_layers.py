@@ -9,7 +9,7 @@ import pytest
 SOURCE = Path(__file__).parent.parent / "src"
 MODULES = {".".join(path.relative_to(SOURCE).with_suffix("").parts): path for path in SOURCE.rglob("*.py")}
 FLOORS = [
-    "errors atomic stages",
+    "errors atomic progress stages",
     "machine sources embedding",
     "columns labels",
     "predictor model_file job",

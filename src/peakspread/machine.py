@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from numba.core import event
 
 from peakspread.errors import InputError
+from peakspread.progress import tell
 from peakspread.stages.neighbors.devices import check_device
 from peakspread.stages.threads import thread_count, using_threads
 
@@ -32,7 +33,7 @@ class Machine(NamedTuple):
             raise InputError(f"n_jobs must be None or a non-zero integer, not {self.n_jobs!r}.")
         bar = _ProgressBar()
         try:
-            with using_threads(thread_count(self.n_jobs), bar if self.progress else None):
+            with using_threads(thread_count(self.n_jobs), bar if self.progress else tell):
                 yield
         finally:
             bar.close()
@@ -47,6 +48,7 @@ class _ProgressBar:
     def __call__(self, task: str, done: int, total: int) -> None:
         from tqdm.auto import tqdm
 
+        tell(task, done, total)
         if self._bar is None:
             self._bar = tqdm(desc=task, total=total, unit=" rows", unit_scale=True, leave=False)
         self._bar.update(done - self._bar.n)
@@ -67,6 +69,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, event: Any) -> None:
         if not self.given and event.data["dispatcher"].py_func.__module__.startswith("peakspread."):
             self.given = True
+            tell("Compiling for this machine, which later runs skip")
             logging.getLogger("peakspread").warning(
                 "peakspread is compiling its kernels for this machine. Later runs skip this wait."
             )

@@ -1,25 +1,22 @@
 """Draw results on Matplotlib axes."""
 
-from colorsys import hls_to_rgb
 from typing import Any
 from unicodedata import east_asian_width
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
 from matplotlib.transforms import Bbox
 from scipy import sparse
-from scipy.spatial.distance import cdist
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from peakspread.report.colors import class_colors
 from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.projection import to_plane
+from peakspread.stages.projection import MAP_ROWS, central_first, rows_to_draw, to_plane
 from peakspread.stages.sampling import spread_rows
 from peakspread.stages.space import plain_space
 
 __all__ = ["class_colors", "class_map", "decision_graph"]
 
-_MAP_ROWS = 8_000
 _MOST_MARKS = 1_000  # of each kind
 _MOST_NAMES = 32
 _LONGEST_NAME = 24
@@ -29,18 +26,6 @@ _NAME_STYLE: dict[str, Any] = {
     "textcoords": "offset points", "ha": "center", "va": "center", "fontsize": 8, "color": _INK,
     "parse_math": False, "usetex": False,
 }  # fmt: skip
-_PALETTE = (
-    "#2b7bd6", "#f08a24", "#2fa36b", "#dd4458", "#8b62d1",
-    "#1fb5c4", "#e377c2", "#a3a828", "#9a6a4a", "#7b8794",
-)  # fmt: skip
-
-
-def class_colors(n_classes: int) -> list[str]:
-    """The map's color for each class. Past the first ten, hues step by the golden angle."""
-    more = (
-        to_hex(hls_to_rgb(i * 0.618034 % 1, (0.4, 0.66, 0.53)[i % 3], 0.62)) for i in range(10, n_classes)
-    )
-    return [*_PALETTE[:n_classes], *more]
 
 
 def class_map(
@@ -71,7 +56,7 @@ def class_map(
     if codes.shape != X.shape[:1]:
         raise ValueError(f"X has {X.shape[0]} rows but labels has shape {codes.shape}. Pass one label a row.")
     plain, centers, given = (
-        _rows_to_draw(codes),
+        rows_to_draw(codes),
         _marked_rows(centers, len(codes)),
         _marked_rows(given, len(codes)),
     )
@@ -110,7 +95,7 @@ def decision_graph(model: Any, *, ax: Axes | None = None) -> Axes:
         raise ValueError(f"{type(model).__name__} has no decision graph. Pass a DensityPeaks or an IDPCLGC.")
     density, delta, centers = model.density_, model.delta_, model.center_indices_
     # A sample alone would miss the few rows that stand out, which are the point of the graph.
-    rows = np.union1d(spread_rows(len(delta), _MAP_ROWS), np.argsort(delta)[-_MOST_MARKS:])
+    rows = np.union1d(spread_rows(len(delta), MAP_ROWS), np.argsort(delta)[-_MOST_MARKS:])
     ax = _axes(ax)
     ax.scatter(
         density[rows], delta[rows], 9, "#9aa5b1", alpha=0.6, linewidths=0, rasterized=True, label="_rows"
@@ -129,18 +114,6 @@ def _axes(ax: Axes | None) -> Axes:
         ax = pyplot.gca()
     ax.spines[["top", "right"]].set_visible(False)
     return ax
-
-
-def _rows_to_draw(codes: Array) -> Array:
-    """An even sample, and a few rows of each class so that none is lost."""
-    counts = np.bincount(codes)
-    rows = spread_rows(len(codes), _MAP_ROWS)
-    few = int(np.clip(_MAP_ROWS // len(counts), 1, 20))
-    lacking = np.bincount(codes[rows], minlength=len(counts)) < np.minimum(counts, few)
-    rare = np.flatnonzero(lacking[codes])
-    rare = rare[np.argsort(codes[rare], kind="stable")]
-    rank_in_class = np.arange(len(rare)) - np.searchsorted(codes[rare], codes[rare])
-    return np.union1d(rows, rare[rank_in_class < few])
 
 
 def _marked_rows(marks: Any, n_rows: int) -> Array:
@@ -166,14 +139,11 @@ def _name_classes(ax: Axes, plane: Array, codes: Array, names: Any, colors: Arra
     for code in np.argsort(-counts, kind="stable"):
         if counts[code] == 0 or len(taken) == _MOST_NAMES:
             break
-        members = np.flatnonzero(codes == code)
-        members = members[spread_rows(len(members), 200)]
         name = "".join(letter if letter.isprintable() else " " for letter in str(names[code]))
         name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
         size = np.array([8 + sum(8 if east_asian_width(letter) == "W" else 5 for letter in name), 16])
-        # A class's mean may lie off it, as a ring's does. Of its more central rows, take the first
-        # above which the name hides no other name and the fewest given labels.
-        central = members[np.argsort(cdist(on_paper[members], on_paper[members]).sum(axis=1))]
+        # Of the more central rows, take one above which the name hides no other name and the fewest labels.
+        central = central_first(on_paper, np.flatnonzero(codes == code))
         middles = on_paper[central[: 1 + len(central) // 2]] + (0, _NAME_LIFT)
         boxes = [Bbox([middle - size / 2, middle + size / 2]) for middle in middles]
         free = [spot for spot, box in enumerate(boxes) if not box.count_overlaps(taken)]

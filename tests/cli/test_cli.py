@@ -60,12 +60,6 @@ def test_explain_adds_the_runner_up_and_the_nearest_labeled_row(cli, blobs):
     assert list(cli.summary("label", "out.csv", "-o", "again.csv")["features"]) == ["x", "y"]
 
 
-def test_demo_prints_its_accuracy_without_the_table_libraries():
-    printed, modules = imported_by("demo")
-    assert float(re.search(r"Accuracy: ([\d.]+)%", printed)[1]) > 70
-    assert not modules & {"polars", "matplotlib"}
-
-
 @pytest.mark.skipif(not D31.exists(), reason="needs ../shared/data/d31.csv")
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_d31_from_three_labels_a_class(cli, method):

@@ -1,47 +1,28 @@
-import os
-import shutil
-import subprocess
+import io
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
-from matplotlib.colors import to_rgb
-from matplotlib.image import imread
+from PIL import Image
+from scipy import sparse
+from scipy.spatial.distance import cdist
 
-from peakspread.plot import class_colors
-from peakspread.report import Accuracy, Report, Row, Sample, count_confidence, write_report
+from peakspread import PeakSpreading
 
 MARKUP = "</td></svg><script>document.title = 'ran'</script><img src=x> \" & {{ 1 + 1 }}"
-CLASSES = ["猫 $5 to $10", '<b>كلب</b> & "x"']
-
-
-def make_report(classes=CLASSES, **changes):
-    codes = np.arange(2_000) % len(classes)
-    features = np.random.default_rng(0).normal(8 * codes, 1, (2, 2_000)).T
-    report = Report(
-        title=MARKUP,
-        classes=classes,
-        given_counts=np.full(len(classes), 3),
-        inferred_counts=np.arange(len(classes)) + 50_000_000,
-        isolated=7,
-        confidence_counts=count_confidence(np.array([0.1, 0.6, 0.95, 1.0])),
-        sample=Sample(features, codes, np.array([4, 5]), np.arange(4), feature_names=["$x", r"$\y{$ <i>"]),
-        columns=["id", MARKUP, "blank"],
-        least_certain=[Row(12_345, classes[0], 0.51, ["007", MARKUP, None])],
-        accuracy=Accuracy(0.912, 0.85, 0.96),
-        suspects=[Row(2, classes[0], 0.97, ["=1+1", "two\nlines", ""], given=classes[1])],
-        next_rows=[Row(9, classes[1], 0.6, ["a", "b", "c"])],
-    )
-    return report._replace(**changes)
+LONG_NAME = "a class whose name goes on " * 12 + "to its end"
 
 
 class Page(HTMLParser):
-    """A page's tags, what it refers to, and the pieces of text in each section."""
+    """A report's tags, what it refers to, and the text of each section."""
 
-    def __init__(self, html):
+    def __init__(self, path="report.html"):
         super().__init__()
-        self.tags, self.links, self.texts, self.section = set(), [], {"top": []}, "top"
-        self.feed(html)
+        self.html = Path(path).read_text("utf-8")
+        self.tags, self.links, self.texts, self.section = set(), [], {}, "top"
+        self.feed(self.html)
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
@@ -54,95 +35,99 @@ class Page(HTMLParser):
             self.texts.setdefault(self.section, []).append(data)
 
 
-def written(tmp_path, report):
-    write_report(tmp_path / "report.html", report)
-    return Page((tmp_path / "report.html").read_text("utf-8"))
+def report_of(cli, cells, *options):
+    cells.write_parquet("in.parquet")
+    cli.summary("label", "in.parquet", "-o", "out.parquet", "--report", "report.html", *options)
+    return Page()
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    """The page as Chromium holds it without a network, and a screenshot."""
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH")
-    folder = tmp_path_factory.mktemp("browser")
-    write_report(folder / "report.html", make_report())
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={folder / 'profile'}",
-        "--window-size=1200,1000",
-        f"--screenshot={folder / 'page.png'}",
-        "--dump-dom",
-    ]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    command = [chromium, *flags, (folder / "report.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
-    return Page(dom), imread(folder / "page.png")[..., :3]
+def test_it_shows_the_summarys_figures(cli, blobs):
+    cells = blobs(300, 60).with_columns(same=1)
+    page = report_of(cli, cells.with_columns(cells["label"].scatter(4, "dog")))
+    accuracy = cli.summary("label", "in.parquet")["accuracy"]
+    figures = dict(zip(page.texts["top"][-10::2], page.texts["top"][-9::2], strict=True))
+    assert (figures["Rows"], figures["Given labels"], figures["Inferred labels"]) == ("300", "60", "240")
+    words = " ".join(page.texts["accuracy"])
+    assert "About {estimate:.0%} right".format(**accuracy) in words
+    assert "{low:.0%} to {high:.0%}".format(**accuracy) in words
+    assert "When to stop" in words
+    assert page.texts["classes"][8:11] == ["dog", "31", "120"]
+    assert page.texts["suspects"][-4:] == ["dog", " may be ", "cat", "Row 5"]
+    assert {"x", "y"} <= set(page.texts["columns"])
+    assert "same" in page.texts["left-out"]
+    assert page.html.count("h0") >= 300  # the map's dots
 
 
-def test_text_stays_text_in_a_browser(browser):
-    page, _ = browser
+def test_names_and_texts_stay_whole_and_stay_text(cli, blobs):
+    story = MARKUP + " and so on" * 200
+    cells = blobs().with_columns(
+        pl.col("label").replace({"cat": MARKUP, "dog": LONG_NAME}), story=pl.lit(story)
+    )
+    page = report_of(cli, cells.rename({"x": MARKUP}))
     assert not page.tags & {"script", "img"}
-    assert MARKUP in page.texts["top"]
-    assert page.texts["least-certain"][-5:] == ["12345", CLASSES[0], "51%", "007", MARKUP]
-    assert page.texts["suspects"][-6:] == ["2", CLASSES[1], CLASSES[0], "97%", "=1+1", "two\nlines"]
-    assert page.texts["next"][-6:] == ["9", CLASSES[1], "60%", "a", "b", "c"]
-    assert {*CLASSES, "$x", r"$\y{$ <i>"} <= set(page.texts["map"])
+    assert not page.links
+    assert {MARKUP, LONG_NAME} <= set(page.texts["classes"]) & set(page.texts["map"])
+    assert {story, MARKUP} <= set(page.texts["least-certain"])
 
 
-def test_a_browser_draws_the_maps_rows_offline(browser):
-    page, pixels = browser
-    assert all(link.startswith(("#", "data:")) for link in page.links)
-    for color in class_colors(2):
-        assert (np.abs(pixels - to_rgb(color)).max(axis=2) < 0.2).sum() > 2_000
+@pytest.mark.parametrize("request_", [["--ignore", "salary"], ["--features", "x", "y"]])
+def test_columns_left_out_by_request_are_nowhere(cli, blobs, request_):
+    page = report_of(
+        cli, blobs().with_columns(salary=pl.format("private{}", pl.int_range(60) % 2)), *request_
+    )
+    assert "salary" not in page.html
+    assert "private" not in page.html
 
 
-def test_counts_and_accuracy_are_shown(tmp_path):
-    texts = written(tmp_path, make_report()).texts
-    figures = dict(zip(texts["top"][-10::2], texts["top"][-9::2], strict=True))
-    assert (figures["Rows"], figures["Given labels"], figures["Isolated rows"]) == ("100,000,007", "6", "7")
-    assert texts["classes"][-6:] == [CLASSES[1], "3", "50,000,001", CLASSES[0], "3", "50,000,000"]
-    accuracy, confidence = (" ".join("".join(texts[part]).split()) for part in ("accuracy", "confidence"))
-    assert all(words in accuracy for words in ("91.2%", "85.0% to 96.0%", "not a random sample"))
-    assert "2 have 90% or more, and 1 less than 50%" in confidence
+def test_embeddings_are_not_spelled_out_and_pictures_are_thumbnails(cli, blobs):
+    vectors = pl.Series(np.tile(blobs()["x", "y"].to_numpy() - 9.123456, 10))
+    cells = blobs().select("label", vector=vectors)
+    assert "20 numbers" in report_of(cli, cells).texts["least-certain"]
+    Image.new("RGB", (900, 900)).save(png := io.BytesIO(), "PNG")
+    model = PeakSpreading().fit(
+        cells.drop("label").with_columns(photo=pl.lit(png.getvalue())), cells["label"]
+    )
+    model.report("report.html")
+    assert Page().links
+    assert all(link.startswith("data:image/jpeg") for link in Page().links)
 
 
-def test_an_unknown_accuracy_is_said_to_be_so(tmp_path):
-    texts = written(tmp_path, make_report(accuracy=Accuracy(np.nan, np.nan, np.nan), suspects=[])).texts
-    assert texts["accuracy"][0] == "Too few labels to estimate the accuracy"
-    assert "None was found" in texts["suspects"][1]
+def test_the_papers_method_has_a_report_without_estimates(cli, blobs):
+    page = report_of(cli, blobs(), "--method", "paper")
+    assert set(page.texts) == {"top", "confidence", "map", "classes", "least-certain"}
 
 
-def test_absent_parts_are_left_out(tmp_path):
-    nothing = {"least_certain": [], "confidence_counts": count_confidence(np.empty(0))}
-    texts = written(tmp_path, make_report(accuracy=None, suspects=None, next_rows=None, **nothing)).texts
-    assert set(texts) == {"top", "map", "classes", "confidence"}
-    assert "No label was inferred." in texts["confidence"]
+def test_too_few_labels_and_no_inferred_rows_are_said(cli, blobs):
+    assert "No estimate yet" in report_of(cli, blobs(n_labeled=2)).texts["accuracy"]
+    assert "No label was inferred." in report_of(cli, blobs(n_labeled=60)).texts["confidence"]
 
 
-def test_the_page_stays_small_with_many_classes_columns_and_long_cells(tmp_path):
-    classes = [f"类别 {code}" for code in range(1_000)]
-    rows = [Row(1, classes[0], 0.5, ["x" * 100_000] * 500)] * 1_000
-    page = written(tmp_path, make_report(classes, columns=["c"] * 500, least_certain=rows))
-    assert set(classes) <= set(page.texts["classes"])
-    assert (tmp_path / "report.html").stat().st_size < 1_500_000
+@pytest.mark.parametrize(
+    ("convert", "metric"),
+    [(np.asarray, "euclidean"), (sparse.csr_array, "cosine"), (lambda X: cdist(X, X), "precomputed")],
+)
+def test_matrices_have_reports(blobs, tmp_path, convert, metric):
+    X = convert(blobs()["x", "y"].to_numpy())
+    PeakSpreading(metric=metric).fit(X, blobs()["label"].to_list()).report(tmp_path / "report.html")
+    page = Page(tmp_path / "report.html")
+    assert "column_1" in page.texts["least-certain"]
+    assert ("map" in page.texts) == (metric != "precomputed")
 
 
-def test_a_failure_keeps_the_old_page(tmp_path, monkeypatch):
+def test_the_page_stays_small_with_many_rows_and_columns(cli, blobs):
+    cells = blobs(20_000).with_columns(**{f"c{at}": at for at in range(100)})
+    page = report_of(cli, cells)
+    assert len(page.html) < 200_000
+
+
+def test_a_failure_keeps_the_old_page(blobs, tmp_path, monkeypatch):
     def fill_the_disk(path, *args, **options):
         path.write_bytes(b"<!DOC")
         raise OSError("No space left on device")
 
+    model = PeakSpreading().fit(blobs().drop("label"), blobs()["label"])
     (tmp_path / "report.html").write_text("old")
     monkeypatch.setattr(type(tmp_path), "write_text", fill_the_disk)
     with pytest.raises(OSError, match="No space"):
-        write_report(tmp_path / "report.html", make_report())
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+        model.report(tmp_path / "report.html")
+    assert [path.read_text() for path in tmp_path.glob("*report*")] == ["old"]

@@ -18,7 +18,14 @@ def build_parser() -> ArgumentParser:
     def command(name: str, about: str) -> ArgumentParser:
         return commands.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
 
-    command("demo", "label handwritten digits from a few labels, and print the accuracy")
+    command("demo", "label handwritten digits from a few labels, and write a report to look at")
+
+    serve = command("serve", "label a table in the browser, one key a row")
+    serve.add_argument(
+        "--port", type=_number(int, 0, 65535), metavar="N", help="default: 8765, if it is free"
+    )
+    serve.add_argument("--no-browser", action="store_true", help="only print the address")
+    serve.add_argument("--store", metavar="FILE", help="where labels are saved (default: beside the input)")
 
     label = command("label", "give every row of a partly labeled table a label")
     _add_output(label, labels_rows=True)
@@ -46,9 +53,9 @@ def build_parser() -> ArgumentParser:
     evaluate = command("evaluate", "hide a table's labels, and show accuracy by label count")
     evaluate.add_argument("-o", "--plot", metavar="FILE", help="draw the curves (.png, .svg or .pdf)")
 
-    for fitting in (label, suggest, audit, evaluate):
+    for fitting in (serve, label, suggest, audit, evaluate):
         _add_labels_and_features(fitting)
-    for reading in (label, suggest, audit, predict, evaluate):
+    for reading in (serve, label, suggest, audit, predict, evaluate):
         _add_input(reading)
     return parser
 

@@ -27,16 +27,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except KeyboardInterrupt as stop:
         return _fail("Interrupted.", 128 + (stop.args[0] if stop.args else signal.SIGINT))
-    except MemoryError:
-        return _fail("Out of memory. Use fewer columns (--features), or a CSV or Parquet file.")
-    except OSError as error:
-        return _fail(
-            f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-        )
-    except InputError as error:
-        flags = " or ".join(f"--{option}" for option in error.options)
-        return _fail(f"{error} Pass {flags}." if flags else str(error))
+    except (InputError, OSError, MemoryError) as error:
+        return _fail(describe_failure(error))
     return 0
+
+
+def describe_failure(error: InputError | OSError | MemoryError) -> str:
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer columns (--features), or a CSV or Parquet file."
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    flags = " or ".join(f"--{option}" for option in error.options)
+    return f"{error} Pass {flags}." if flags else str(error)
 
 
 def _fail(message: str, status: int = 1) -> int:

@@ -13,6 +13,8 @@ from peakspread.errors import InputError
 from peakspread.job import Job, Settings
 from peakspread.job.job import NO_LABELS
 from peakspread.labels.given import GivenLabels
+from peakspread.labels.ledger import with_store
+from peakspread.labels.store import is_store
 from peakspread.machine import Machine
 from peakspread.sources.files import ReadOptions, Table, format_of, open_table
 from peakspread.sources.files.outputs import staged
@@ -39,13 +41,18 @@ def staged_outputs(options: Namespace) -> Iterator[dict[str | None, Path]]:
 
 
 def read_given(table: Table, options: Namespace) -> GivenLabels:
-    return GivenLabels(table, options.label_column, options.labels, options.unlabeled)
+    stores = [name for name in options.labels if is_store(name)]
+    forms = [name for name in options.labels if name not in stores]
+    given = GivenLabels(table, options.label_column, forms, options.unlabeled)
+    for name in stores:
+        given.labels = with_store(given.labels, name, table, given.column)
+    return given
 
 
 def require_labels(table: Table, given: GivenLabels, options: Namespace) -> None:
     if options.classes:
         return
-    if given.column is None and not given.files:
+    if given.column is None and not options.labels:
         raise InputError(
             f"{table.name} has no column named label, class or target, only {listed(table.columns)}.",
             *("label-column", "labels", "classes", "header-row"),

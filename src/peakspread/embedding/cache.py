@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from peakspread.errors import InputError
+from peakspread.progress import tell
 
 if TYPE_CHECKING:
     from peakspread.stages.arrays import Array
@@ -22,15 +23,19 @@ class Shelf(NamedTuple):
     recipe: str  # a change to how vectors are made needs a new one
 
     def path(self) -> Path:
-        from platformdirs import user_cache_path
 
         # A model in a folder may be trained again, so its files' dates count too.
         files = sorted(Path(self.model).resolve().rglob("*")) if Path(self.model).is_dir() else []
         identity = repr(
             ([(str(file), file.lstat().st_mtime_ns) for file in files] or self.model, self.recipe)
         )
-        folder = Path(os.environ.get("PEAKSPREAD_CACHE") or user_cache_path("peakspread"))
-        return folder / self.kind / f"{key_of(identity.encode()).hex()[:16]}.sqlite"
+        return cache_folder() / self.kind / f"{key_of(identity.encode()).hex()[:16]}.sqlite"
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("PEAKSPREAD_CACHE") or user_cache_path("peakspread"))
 
 
 def key_of(content: bytes) -> bytes:
@@ -62,6 +67,7 @@ def cached_vectors(
             desc="Embedding", total=len(missing), unit=f" {shelf.kind}s", leave=False, disable=hidden
         ) as bar:
             for start in range(0, len(missing), batch_size):
+                tell(f"Embedding {shelf.kind}s", start, len(missing))
                 batch = missing[start : start + batch_size]
                 made = zip(batch, embed([positions[key] for key in batch]), strict=True)
                 new = {key: vector.astype("<f4").tobytes() for key, vector in made if vector is not None}

@@ -14,6 +14,7 @@ from peakspread.job.thinning import labels_to_fit
 from peakspread.labels.labels import Labels
 from peakspread.machine import Machine
 from peakspread.predictor import Predictor, joined
+from peakspread.progress import tell
 from peakspread.sources.source import Batch, Cells, Source
 from peakspread.stages import learner
 from peakspread.stages.arrays import Array
@@ -72,6 +73,7 @@ class Job:
             )
             self.encoder, self.left_out = self._sample.encoder, self._sample.left_out
             self.pool, self.features = self._sample.pool
+            tell("Finding similar rows")
             self.structure = settings.method.build_structure(
                 self.features, settings.metric, settings.scale, settings.machine.device
             )
@@ -151,6 +153,13 @@ class Job:
         """Every row's result, with the given labels put back."""
         return self.labels.overrule(joined([self.label(batch) for batch in self.table.batches()]))
 
+    def pool_labeling(self) -> Labeling:
+        """`labeling` for the pool alone. With nothing to learn from, every code is -1."""
+        places, size = self._sample.pool.places(self.labels.rows), len(self.pool)
+        unknown = (np.full(size, -1), np.zeros(size), np.ones(size, bool))
+        labeling = Labeling(*(values.copy() for values in (self.fit.labeling if self.fit else unknown)))
+        return Labels(places[places >= 0], self.labels.codes[places >= 0]).overrule(labeling)
+
     def suggest(self, n: int) -> Array:
         """The `n` open rows most worth labeling, best first, or all there are."""
         with self.settings.machine.running():
@@ -190,9 +199,16 @@ class Job:
         rows = np.atleast_1d(rows)
         if rows.ndim > 1 or rows.dtype.kind not in "iu" or not ((rows >= 0) & (rows < self.n_rows)).all():
             raise InputError(f"rows must be row numbers of the fitted table, from 0 to {self.n_rows - 1:,}.")
-        distinct, order = np.unique(rows.astype(np.int64), return_inverse=True)
-        sample = self._sample.holding(distinct, self.table, self.settings)
-        return self.explain_features(sample.features_of(distinct)[order])
+        return self.explain_features(self._features_of(rows.astype(np.int64)))
+
+    def probabilities(self, rows: Array) -> Array:
+        """What the model says of some rows: a line for each, and a column for each of `labels.classes`."""
+        with self.settings.machine.running():
+            return self.fitted.classifier.probabilities(self._features_of(rows), self.settings.machine.device)
+
+    def _features_of(self, rows: Array) -> Features:
+        distinct, order = np.unique(rows, return_inverse=True)
+        return self._sample.holding(distinct, self.table, self.settings).features_of(distinct)[order]
 
     def explain_features(self, features: Features, k: int = NEAREST) -> Explanation:
         classifier, classes, machine = self.fitted.classifier, self.labels.classes, self.settings.machine

@@ -64,7 +64,7 @@ def summarize(job: Job, tally: Tally) -> Summary:
     suspects = zip(*(values[:LISTED_ROWS].tolist() for values in job.suspects()), strict=True)
     return summary | {
         "importances": job.importances,
-        "accuracy": _interval(job.fitted.assessment.accuracy),
+        "accuracy": describe_interval(job.fitted.assessment.accuracy),
         "suspects": [
             {"row": row + 1, "given": given, "likely": likely, "doubt": doubt}
             for row, given, likely, doubt in suspects
@@ -73,7 +73,7 @@ def summarize(job: Job, tally: Tally) -> Summary:
     }
 
 
-def _interval(interval: Any) -> dict[str, float] | None:
+def describe_interval(interval: Any) -> dict[str, float] | None:
     return (
         None if isnan(interval.estimate) else {key: float(value) for key, value in interval._asdict().items()}
     )

@@ -1,6 +1,5 @@
-"""The result of a labeling as one self-contained HTML page."""
+"""The result of a labeling as one self-contained HTML page, and the parts that the labeling page shares."""
 
 from peakspread.report.page import write_report
-from peakspread.report.record import LISTED_ROWS, Accuracy, Report, Row, Sample, count_confidence
 
-__all__ = ["LISTED_ROWS", "Accuracy", "Report", "Row", "Sample", "count_confidence", "write_report"]
+__all__ = ["write_report"]

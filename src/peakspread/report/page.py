@@ -1,82 +1,133 @@
-"""Fill the page's template from a `Report`."""
+"""Fill the report's template. Every part is bounded, however many rows the table has."""
 
-import io
 import os
-import warnings
-from importlib.resources import files
+from base64 import b64encode
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peakspread.atomic import atomic_path
 from peakspread.job import Job
+from peakspread.job.findings import findings
+from peakspread.job.summary import NEXT_ROWS
 from peakspread.job.tally import Tally
-from peakspread.report.from_job import report_of
-from peakspread.report.record import CONFIDENCE_BINS, LISTED_ROWS, Report
+from peakspread.report.cards import Display, picture
+from peakspread.report.colors import class_colors
+from peakspread.report.map import Map
+from peakspread.stages.arrays import Array
+
+Values = dict[str, Any]
+
+_LISTED = 12  # rows or columns in a list
+_CARD_COLUMNS = 8
+_THUMBNAIL_SIDE = 200
+_TYPICAL_ROWS = 3  # of a possible new class
+_MAP_SIZE = (1000, 700)
+_NUMBERED_CLASSES = 40  # on the map
 
 
 def write_report(path: str | os.PathLike[str], job: Job, tally: Tally) -> None:
-    """Write the report of `job` to `path`, which never holds a partial page."""
-    from jinja2 import Environment, StrictUndefined
-
-    from peakspread.plot import class_colors
-
-    report = report_of(job, tally)
-    # Escaping is on for every value. Only the map, which Matplotlib escapes, is marked safe.
+    """Write the report of a fitted job to `path`, which never holds a partial page."""
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters.update(count="{:,}".format, percent=lambda share, digits=0: f"{share:.{digits}%}")
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
-    totals = np.add(report.given_counts, report.inferred_counts)
-    page = template.render(
-        report=report,
-        totals=totals,
-        largest_first=np.argsort(-totals, kind="stable"),
-        colors=dict(zip(report.classes, class_colors(len(totals)), strict=True)),
-        map=_map_as_svg(report),
-        bins=CONFIDENCE_BINS,
-        listed=LISTED_ROWS,
-    )
+    page = environment.get_template("page.html").render(_contents(job, tally))
     with atomic_path(path) as temporary:
         # A file's name, which is the title, may hold bytes that are not text.
         temporary.write_text(page, "utf-8", errors="replace")
 
 
-def _map_as_svg(report: Report) -> str:
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
-    from peakspread.plot import class_map
-
-    sample, svg = report.sample, io.StringIO()
-    # The names stay text, for the browser to draw: it has fonts for scripts that Matplotlib's font lacks.
-    settings: Any = {
-        "svg.fonttype": "none",
-        "svg.hashsalt": "map",
-        "font.size": 8,
-        "axes.edgecolor": "#9aa5b1",
+def _contents(job: Job, tally: Tally) -> Values:
+    found, hidden = findings(job), job.ignored
+    inferred = (tally.inferred + tally.left_blank).tolist()
+    classes = [
+        line | {"inferred": inferred[line["code"]], "rows": line["labels"] + inferred[line["code"]]}
+        for line in found["classes"]
+    ]
+    classes.sort(key=lambda line: -line["rows"])  # the largest get the colors that are easiest to tell apart
+    return {
+        "title": Path(job.table.name).name,
+        "figures": {
+            "Rows": tally.n_rows,
+            "Classes": len(classes),
+            "Given labels": tally.given.sum(),
+            "Inferred labels": sum(inferred),
+            "Isolated rows": tally.isolated,
+        },
+        "tally": tally,
+        "found": found,
+        "classes": classes,
+        "colors": dict(zip((line["name"] for line in classes), class_colors(len(classes)), strict=True)),
+        "importances": sorted(job.importances.items(), key=lambda item: -item[1])
+        if found["assessed"]
+        else [],
+        "left_out": [(name, reason) for name, reason in job.left_out.items() if name not in hidden],
+        "listed": _LISTED,
+        **_map(job, classes),
+        **_rows(job, tally, found, Display(job, hidden)),
     }
-    with style.context(["default", settings]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(10, 6.2), dpi=160)
-        ax = class_map(
-            sample.features,
-            sample.codes,
-            centers=sample.centers,
-            given=sample.given,
-            names=report.classes,
-            metric=sample.metric,
-            scale=sample.scale,
-            ax=figure.add_axes((0.02, 0, 0.96, 0.98)),
-        )
-        if sample.features.shape[1] <= 2:
-            for axis, name in zip((ax.xaxis, ax.yaxis), sample.feature_names, strict=False):
-                axis.set_label_text(name, parse_math=False)
-        figure.savefig(
-            svg,
-            format="svg",
-            bbox_inches="tight",
-            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
-        )
-    return "<svg" + svg.getvalue().partition("<svg")[2]
+
+
+def _rows(job: Job, tally: Tally, found: Values, display: Display) -> Values:
+    names = list(map(str, job.labels.classes.tolist()))
+
+    def guess(confidence: float, row: int, code: int) -> Values:
+        return {"row": row, "label": names[code], "confidence": confidence}
+
+    def shown(lines: Sequence[Values]) -> list[Values]:
+        rows = np.array([line["row"] for line in lines[:_LISTED]], np.int64)
+        cards = display.fields(job, rows, _CARD_COLUMNS)
+        for row, fields in zip(rows, cards, strict=True):
+            for field in (field for field in fields if field["kind"] == "picture"):
+                field["jpeg"] = b64encode(picture(job, row, field["name"], _THUMBNAIL_SIDE) or b"").decode()
+        return [line | {"fields": fields} for line, fields in zip(lines, cards, strict=False)]
+
+    codes, confidence, _ = job.fitted.labeling
+    places = np.searchsorted(job.pool, job.suggest(NEXT_ROWS) if found["assessed"] else [])
+    return {
+        "suspects": shown(found["suspects"]),
+        "next_rows": shown([guess(confidence[at], job.pool[at], codes[at]) for at in places]),
+        "least_certain": shown([guess(*line) for line in tally.least_certain]),
+        "new_groups": [
+            group | {"rows": shown([{"row": row} for row in group["rows"][:_TYPICAL_ROWS]])}
+            for group in found["new_groups"]
+        ],
+    }
+
+
+def _map(job: Job, classes: list[Values]) -> Values:
+    if job.settings.metric in ("precomputed", "affinity"):  # such rows have no features to lay out
+        return {"drawn": []}
+    _, plane, codes, labeled, anchors = Map(job).draw(job)
+    spots = (plane * _MAP_SIZE).round().astype(int)
+
+    def dots(chosen: Array) -> str:
+        """A path of lines without length, which round caps turn into dots."""
+        return "".join(f"M{x} {y}h0" for x, y in spots[chosen].tolist())
+
+    drawn = [
+        {
+            "name": line["name"],
+            "dots": dots(codes == code),
+            "labeled": dots(labeled[codes[labeled] == code]),
+            "anchor": spots[anchors[code]],
+        }
+        for line in classes
+        if (code := line["code"]) in anchors
+    ]
+    dot = round(float(np.clip(320 / len(plane) ** 0.5, 4, 10)), 1)
+    return {
+        "drawn": drawn,
+        "dot": dot,
+        "width": _MAP_SIZE[0],
+        "height": _MAP_SIZE[1],
+        "numbered": _NUMBERED_CLASSES,
+    }

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from peakspread.errors import InputError
+from peakspread.progress import tell
 from peakspread.sources.names import column_names
 from peakspread.sources.source import Batch as Batch
 from peakspread.sources.source import Cells, Source
@@ -79,6 +80,7 @@ class Table(Source):
             kept = [*kept, Batch(start, cells)] if self._may_keep else []
             yield Batch(start, cells)
             start += cells.height
+            tell("Reading rows", start)
         self._kept = kept or None
 
     def column(self, name: str) -> Iterator[pl.Series]:

@@ -1,0 +1,75 @@
+"""Lay the steps of a label store over the labels that the table and the forms give."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from peakspread.labels.labels import Labels, class_array, make_labels
+from peakspread.labels.store import Entry
+from peakspread.sources.names import counting_order
+from peakspread.stages.arrays import Array
+
+
+class Overlay:
+    """Where the steps lead. Class names are text here, as in the store."""
+
+    def __init__(self, entries: Sequence[Entry], given: Labels) -> None:
+        names = sorted(map(str, given.classes.tolist()), key=lambda name: counting_order(name.lower()))
+        self.answers: dict[int, Entry] = {}  # each row's last entry, oldest first
+        self.names = dict.fromkeys(names)  # the classes, oldest first
+        self.became: dict[str, str | None] = {name: name for name in names}
+        for entry in entries:
+            if entry.former is not None:
+                self._rename(entry.former, entry.label)
+            elif entry.label is not None:
+                self.names.setdefault(entry.label)
+            if entry.row is not None:
+                earlier = self.answers.pop(entry.row, entry)
+                # A row that was drawn at random stays so when its label is corrected.
+                self.answers[entry.row] = entry._replace(asked="audit") if earlier.asked == "audit" else entry
+        self.labels = self._over(given)
+
+    def _rename(self, former: str, name: str | None) -> None:
+        """Merge `former` into the class `name` if there is one, and delete it if `name` is None."""
+        renamed = (name if old == former else old for old in self.names)
+        self.names = dict.fromkeys(new for new in renamed if new is not None)
+        self.became = {given: name if now == former else now for given, now in self.became.items()}
+        for row, entry in self.answers.items():
+            if entry.label == former:
+                self.answers[row] = entry._replace(label=name)
+
+    def _over(self, given: Labels) -> Labels:
+        """The labels that result: a step overrules what was given for its row."""
+        code_of = {name: code for code, name in enumerate(self.names)}
+        became = {old: code_of[name] for old, name in self.became.items() if name is not None}
+        recoded = np.array([became.get(str(name), -1) for name in given.classes.tolist()], np.int64)
+        kept = (recoded[given.codes] >= 0) & ~np.isin(given.rows, list(self.answers))
+        labeled = {
+            row: code_of[entry.label] for row, entry in self.answers.items() if entry.label is not None
+        }
+        rows = np.concatenate([given.rows[kept], np.fromiter(labeled, np.int64)])
+        codes = np.concatenate([recoded[given.codes[kept]], np.fromiter(labeled.values(), np.int64)])
+        order, classes = np.argsort(rows), _typed(list(self.names), given.classes)
+        labels = make_labels(rows[order], codes[order], classes)
+        audited = [*given.audited, *(row for row, entry in self.answers.items() if entry.asked == "audit")]
+        skipped = [*given.skipped, *(row for row, entry in self.answers.items() if entry.action == "skip")]
+        slips = {str(name) for name in given.classes[given.typos].tolist()}
+        slips -= {entry.label for entry in self.answers.values()}
+        return labels._replace(
+            audited=np.intersect1d(np.array(audited, np.int64), rows),
+            skipped=np.setdiff1d(np.array(skipped, np.int64), rows),
+            typos=np.flatnonzero([str(name) in slips for name in labels.classes.tolist()]),
+        )
+
+
+def _typed(names: list[str], given: Array) -> Array:
+    """Classes keep the type of the given ones, if all can."""
+    known: dict[str, Any] = {str(name): name for name in given.tolist()}
+    if given.dtype.kind == "i":
+        known |= {
+            name: int(name)
+            for name in names
+            if name.isdecimal() and len(name) < 19 and str(int(name)) == name
+        }
+    return class_array([known[name] for name in names] if known.keys() >= set(names) else names)

@@ -1,0 +1,102 @@
+"""Show rows as what they are: pictures, texts, and a record with the columns that matter first."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from peakspread.columns.choice import EXPLANATION_COLUMNS, RESULT_COLUMNS
+from peakspread.columns.encoder import holds_vectors
+from peakspread.embedding import thumbnail
+from peakspread.job import Job
+from peakspread.sources.table import as_text
+from peakspread.stages.arrays import Array
+
+Field = dict[str, Any]  # name; kind: picture, text or value; and the cell as text
+
+LONGEST_CELL = 20_000  # letters; some eight pages
+_PROSE_WORDS = 4  # a column that the model does not read is still shown as text if its cells have this many
+_LOOKED_AT = 100  # rows
+_SHOWN_AS = {"image": "picture", "text": "text"}
+
+
+class Display:
+    """How one table's rows are shown. Labels change only the order of the columns."""
+
+    def __init__(self, job: Job, hidden: Collection[str] = ()) -> None:
+        # An earlier run's results would give the guess away.
+        passed_over = {*hidden, job.settings.label_column, *RESULT_COLUMNS, *EXPLANATION_COLUMNS}
+        used = {column.name: column.kind for column in job.encoder.columns}
+        self.kinds = {name: _SHOWN_AS.get(kind, "value") for name, kind in used.items()}
+        cells = job.cells(job.pool[:_LOOKED_AT])
+        for column in cells if isinstance(cells, pl.DataFrame) else ():
+            if column.name not in used and column.name not in passed_over:
+                self.kinds[column.name] = _kind_of(column.drop_nulls(), job)
+        # Nobody can read an embedding, so it is named only where there is nothing else.
+        self.kinds = {
+            name: kind for name, kind in self.kinds.items() if used.get(name) != "embedding"
+        } or self.kinds
+
+    def fields(self, job: Job, rows: Array, most: int) -> list[list[Field]]:
+        """For each row, its `most` telling cells."""
+        if not len(rows):
+            return []
+        with job.settings.machine.running():
+            importances = job.importances if job.fit and job.fit.assessment else {}
+        names = sorted(self.kinds, key=lambda name: (self.kinds[name] == "value", -importances.get(name, 0)))
+        cells = _as_frame(job, job.cells(rows), names[:most])
+        columns = [
+            [{"name": column.name, "kind": self.kinds[column.name], "value": text} for text in _texts(column)]
+            for column in cells
+        ]
+        return list(map(list, zip(*columns, strict=True)))
+
+
+def picture(job: Job, row: int, column: str, size: int) -> bytes | None:
+    """A JPEG of the picture that one row names in `column`."""
+    return thumbnail(job.cells(np.array([row]))[column][0], job.table.folder, size)
+
+
+def preview(fields: list[Field]) -> str:
+    """A line that helps to recognize a row."""
+    if fields[0]["kind"] == "value":
+        return ", ".join(f"{field['name']} {field['value']}" for field in fields[:2])[:120]
+    text: str = fields[0]["value"]
+    return text if len(text) <= 120 else f"{text[:120]}…"
+
+
+def _kind_of(cells: pl.Series, job: Job) -> str:
+    if not len(cells) or cells.dtype not in (pl.String, pl.Binary):
+        return "value"
+    if thumbnail(cells[0], job.table.folder):
+        return "picture"
+    is_prose = cells.dtype == pl.String and cells.str.count_matches(r"\S+").sum() >= _PROSE_WORDS * len(cells)
+    return "text" if is_prose else "value"
+
+
+def _as_frame(job: Job, cells: Any, names: list[str]) -> pl.DataFrame:
+    if isinstance(cells, pl.DataFrame):
+        return cells[names]
+    if job.encoder.columns[0].kind == "embedding":
+        return pl.DataFrame({names[0]: cells})
+    place_of = {name: place for place, name in enumerate(job.encoder.names)}
+    chosen = cells[:, [place_of[name] for name in names]]
+    return pl.DataFrame(chosen.toarray() if sparse.issparse(chosen) else chosen, names, orient="row")
+
+
+def _texts(cells: pl.Series) -> list[str]:
+    if holds_vectors(cells):
+        return ["" if cell is None else f"{len(cell):,} numbers" for cell in cells]
+    if cells.dtype == pl.Binary:
+        return ["" if cell is None else f"{len(cell):,} bytes" for cell in cells]
+    if cells.dtype.is_float():
+        cells = cells.fill_nan(None).cast(pl.Float64)
+        return ["" if cell is None else f"{cell:.{6 if abs(cell) < 1e4 else 12}g}" for cell in cells]
+    return [
+        text
+        if len(text) <= LONGEST_CELL
+        else f"{text[:LONGEST_CELL]}… and {len(text) - LONGEST_CELL:,} more letters"
+        for text in as_text(cells).fill_null("")
+    ]

@@ -1,0 +1,55 @@
+"""The map of a job's rows, for the page and the report."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peakspread.job import Job
+from peakspread.stages.arrays import Array
+from peakspread.stages.learner import Structure
+from peakspread.stages.projection import MAP_ROWS, Layout, central_first, rows_to_draw
+from peakspread.stages.sampling import spread_rows
+
+_MOST_LABELED = 1_000
+_OUTLYING = 0.002  # of the rows, on each side; were they to set the scale, the rest might shrink to a dot
+
+
+class Drawing(NamedTuple):
+    rows: Array
+    plane: Array  # (n, 2), from 0 to 1, with the second coordinate running down
+    codes: Array  # -1 where there is no model
+    labeled: Array  # positions in `rows`
+    anchors: dict[int, int]  # a central position for each class that is drawn
+
+
+class Map:
+    """Its layout needs no labels, so rows stay in place while the colors change."""
+
+    def __init__(self, job: Job) -> None:
+        points = _points(job, spread_rows(len(job.pool), MAP_ROWS))
+        self._layout = Layout(points)
+        plane = self._layout.place(points)
+        low, high = np.quantile(plane, [_OUTLYING, 1 - _OUTLYING], axis=0)
+        self._middle, self._size = (low + high) / 2, np.where(high > low, 1.1 * (high - low), 1) * (1, -1)
+
+    def draw(self, job: Job) -> Drawing:
+        codes, is_labeled = job.pool_labeling().codes, np.isin(job.pool, job.labels.rows)
+        labeled = np.flatnonzero(is_labeled)
+        places = np.union1d(rows_to_draw(codes + 1), labeled[spread_rows(len(labeled), _MOST_LABELED)])
+        # Shuffled, or a sorted table's last class would cover the rest.
+        places = places[np.argsort(places * 0.618034 % 1)]
+        plane = (0.5 + (self._layout.place(_points(job, places)) - self._middle) / self._size).clip(0, 1)
+        codes = codes[places]
+        anchors = {
+            code: int(central_first(plane, np.flatnonzero(codes == code))[0])
+            for code in np.unique(codes[codes >= 0]).tolist()
+        }
+        marked = np.flatnonzero(is_labeled[places])[:_MOST_LABELED]
+        return Drawing(job.pool[places], plane, codes, marked, anchors)
+
+
+def _points(job: Job, places: Array) -> Array:
+    # The paper's method builds nothing before it has labels.
+    index = job.structure.index if isinstance(job.structure, Structure) else job.fitted.classifier.index
+    with job.settings.machine.running():
+        return np.asarray(index.embed(job.features[places]))

@@ -1,0 +1,50 @@
+"""Write the files that the Finish screen offers."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from peakspread.errors import InputError
+from peakspread.job import Job
+from peakspread.job.output import Output
+from peakspread.job.saving import model_of
+from peakspread.model_file import write_model
+from peakspread.report import write_report
+from peakspread.sources.files import format_of, write_form
+from peakspread.sources.files.text_file import split_suffix
+
+
+def _write_labels(path: Path, name: str, job: Job) -> None:
+    labels = job.labels
+    write_form(
+        path, name, pl.DataFrame({"row": labels.rows + 1, "label": labels.classes[labels.codes].tolist()})
+    )
+
+
+_WRITERS: dict[str, Callable[[Path, str, Job], object]] = {
+    "table": lambda path, name, job: Output.of(job).write(path, name),
+    "labels": _write_labels,
+    "model": lambda path, name, job: write_model(path, model_of(job)),
+    "report": lambda path, name, job: write_report(path, job, Output.of(job).count()),
+}
+KINDS = tuple(_WRITERS)
+
+
+def download_name(kind: str, job: Job) -> str:
+    """The table keeps the input's format, if that is one that can be written."""
+    source = Path(job.table.name).name
+    ending = "".join(split_suffix(source))
+    stem = source[: len(source) - len(ending)] or "table"
+    try:
+        format_of(source)
+    except InputError:
+        ending = ""
+    endings = {"table": f"labeled{ending or '.csv'}", "labels": "labels.csv", "model": "model.npz"}
+    return f"{stem}-{endings.get(kind, 'report.html')}"
+
+
+def write_download(kind: str, job: Job, path: Path) -> None:
+    if job.fit is None or (kind == "labels" and not len(job.labels.rows)):
+        raise InputError("There is nothing to download yet. Label a few rows first.")
+    _WRITERS[kind](path, download_name(kind, job), job)

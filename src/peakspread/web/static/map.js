@@ -1,0 +1,204 @@
+// The Map screen: point at a row to read it, and lasso rows to label them.
+
+import { className, contents, rowName, verdict } from "./cards.js";
+import { button, count, counted, empty, fill, h, note } from "./dom.js";
+import { grid } from "./grid.js";
+import { Plane } from "./plane.js";
+import { latestOnly, state } from "./server.js";
+
+const POINTER_REACH = 10;
+const KEY_REACH = 45; // the radius of the ring that stands in for the pointer
+const KEY_STEP = 30;
+
+const canvas = h("canvas", { tabIndex: 0, ariaLabel: "Map of the rows" });
+const plane = new Plane(canvas);
+const tip = h("div.card.tip", { hidden: true });
+const cover = h("div.cover", {}, empty("Drawing the map…", "Similar rows will lie together."));
+const side = h("aside.panel.stack");
+const rows = grid("map", () => select([]));
+const lassoButton = button("Lasso", () => useLasso(!lassoing), { ariaPressed: false });
+const tools = h(
+  "div.tools",
+  {},
+  lassoButton,
+  button("+", () => plane.zoom(1.5), { ariaLabel: "Zoom in" }),
+  button("−", () => plane.zoom(1 / 1.5), { ariaLabel: "Zoom out" }),
+  button("Fit", () => plane.reset()),
+);
+const hint = note(
+  h("span.for-pointer", {}, "Drag to pan, scroll to zoom, Shift-drag to lasso. Ringed rows are labeled."),
+  h("span.for-keys", {}, "Arrow keys pan, + and − zoom, Enter selects the rows in the ring."),
+);
+let lassoing = false;
+let drawn = null;
+let pointed = -1;
+
+export const element = h(
+  "div.mapping",
+  {},
+  h(
+    "section.panel.chart",
+    {},
+    h("div.frame", {}, canvas, h("div.ring"), tip, cover),
+    h("footer", {}, hint, tools),
+  ),
+  side,
+);
+
+const fetchPoints = latestOnly(
+  (points) => {
+    plane.points = points;
+    cover.hidden = true;
+    plane.draw();
+    if (!plane.selected.size) showLegend();
+  },
+  (message) => {
+    cover.hidden = false;
+    fill(cover, empty("Cannot draw the map", message));
+  },
+);
+
+export function update() {
+  if (drawn !== state.fitted) fetchPoints("map");
+  drawn = state.fitted;
+}
+
+export const onKey = (event) => event.target !== canvas && rows.onKey(event);
+
+function showLegend() {
+  const { classes, rows: shown, codes } = plane.points;
+  const highlight = (code) => () => {
+    plane.highlighted = code;
+    plane.draw();
+  };
+  const entry = ({ name, count: size }, code) => {
+    const [on, off] = [highlight(code), highlight(null)];
+    const choose = () => select([...codes.keys()].filter((at) => codes[at] === code));
+    const events = {
+      id: `legend-${code}`,
+      onpointerenter: on,
+      onfocus: on,
+      onpointerleave: off,
+      onblur: off,
+    };
+    return h("li", {}, button([className(name), h("span.number", {}, count(size))], choose, events));
+  };
+  const bySize = [...classes.keys()].sort((a, b) => classes[b].count - classes[a].count);
+  fill(
+    side,
+    h("h2", {}, "Classes"),
+    shown.length < state.rows && note(`${count(shown.length)} of ${counted(state.rows, "row")} are drawn.`),
+    classes.length
+      ? h(
+          "ul.legend.scroll",
+          {},
+          bySize.map((code) => entry(classes[code], code)),
+        )
+      : note("Colors appear with the first labels."),
+  );
+}
+
+const fetchSelection = latestOnly(
+  (found) => {
+    if (!plane.selected.size) return;
+    rows.show(found, found.others);
+    const title = h("h2", {}, `${counted(found.total, "row")} selected`);
+    const heading = h(
+      "div.heading",
+      {},
+      title,
+      button("Clear", () => select([])),
+    );
+    fill(side, heading, rows.toolbar, h("div.scroll", {}, rows.cards));
+  },
+  (message) => fill(side, empty("Cannot list the rows", message)),
+);
+
+function select(points) {
+  plane.selected = new Set(points.map((at) => plane.points.rows[at]));
+  plane.highlighted = null;
+  plane.draw();
+  if (points.length) return fetchSelection("selection", { rows: [...plane.selected] });
+  rows.show({ cards: [] });
+  showLegend();
+}
+
+const fetchTip = latestOnly(
+  ({ cards: [card] }) => {
+    fill(tip, contents(card), h("footer", {}, verdict(card), h("span.row", {}, rowName(card.row))));
+    tip.hidden = pointed < 0;
+  },
+  () => {
+    tip.hidden = true;
+  },
+);
+
+function point(place, reach) {
+  const at = place ? plane.nearest(place, reach) : -1;
+  if (at === pointed) return;
+  pointed = at;
+  tip.hidden ||= at < 0;
+  if (at < 0) return;
+  const [across, down] = plane.middle.map((half, axis) => place[axis] > half);
+  tip.style.left = `${place[0]}px`;
+  tip.style.top = `${place[1]}px`;
+  tip.style.translate = [across, down].map((flip) => (flip ? "calc(-100% - 14px)" : "14px")).join(" ");
+  fetchTip("selection", { rows: [plane.points.rows[at]] });
+}
+
+function useLasso(on) {
+  lassoing = on;
+  lassoButton.ariaPressed = on;
+  canvas.classList.toggle("lassoing", on);
+}
+
+const placeOf = (event) => [event.offsetX, event.offsetY];
+let drag = null;
+
+canvas.onpointerdown = (event) => {
+  canvas.setPointerCapture(event.pointerId);
+  drag = { last: placeOf(event), moved: 0, isLasso: lassoing || event.shiftKey };
+};
+canvas.onpointermove = (event) => {
+  const place = placeOf(event);
+  if (!drag) return point(place, POINTER_REACH);
+  point(null);
+  const [right, down] = [place[0] - drag.last[0], place[1] - drag.last[1]];
+  if (drag.isLasso) plane.lasso.push(drag.last, place);
+  else plane.pan(right, down);
+  Object.assign(drag, { last: place, moved: drag.moved + Math.hypot(right, down) });
+  plane.draw();
+};
+canvas.onpointerup = (event) => {
+  if (drag?.moved < 4) select([plane.nearest(placeOf(event), POINTER_REACH)].filter((at) => at >= 0));
+  else if (drag?.isLasso) select(plane.inside(plane.lasso));
+  [drag, plane.lasso] = [null, []];
+};
+canvas.onpointerleave = () => point(null);
+canvas.onblur = () => point(null);
+canvas.onwheel = (event) => {
+  event.preventDefault();
+  plane.zoom(Math.exp(-event.deltaY / 400), placeOf(event));
+};
+
+const KEYS = {
+  ArrowLeft: () => plane.pan(KEY_STEP, 0),
+  ArrowRight: () => plane.pan(-KEY_STEP, 0),
+  ArrowUp: () => plane.pan(0, KEY_STEP),
+  ArrowDown: () => plane.pan(0, -KEY_STEP),
+  "+": () => plane.zoom(1.5),
+  "=": () => plane.zoom(1.5),
+  "-": () => plane.zoom(1 / 1.5),
+  Escape: () => select([]),
+  Enter: () => {
+    const [x, y] = plane.middle;
+    const distances = plane.places().map((place) => Math.hypot(place[0] - x, place[1] - y));
+    select([...distances.keys()].filter((at) => distances[at] <= KEY_REACH));
+  },
+};
+canvas.onkeydown = (event) => {
+  if (!KEYS[event.key] || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  KEYS[event.key]();
+  point(plane.middle, KEY_REACH);
+};

@@ -1,0 +1,77 @@
+// The user's steps on their way to the label file. Each stays here, and in the browser's storage, until
+// the server has committed it. A step has an id, so sending it twice does no harm.
+
+import { announce, refresh, request, state } from "./server.js";
+
+const RETRY_MS = 1000;
+const REFUSED = [400, 413]; // sending it again would not help
+
+/** `trouble` says why the first step is still waiting; `refusals` are the reasons of dropped steps. */
+export const outbox = { steps: [], trouble: null, refusals: [] };
+
+const storageKey = (id) => `${state.file} ${id}`;
+let sending = Promise.resolve();
+
+/** While steps cannot be saved, the page takes no more. */
+export const isBlocked = () => Boolean(state.trouble || outbox.trouble);
+
+export function send(step) {
+  const whole = { ...step, id: crypto.randomUUID(), table: state.table, made: Date.now() };
+  outbox.steps.push(whole);
+  try {
+    localStorage.setItem(storageKey(whole.id), JSON.stringify(whole));
+  } catch {
+    // Without storage the step lives in this tab, which warns before it is closed.
+  }
+  announce();
+  return flush();
+}
+
+/** Take over the steps that an earlier tab could not save. */
+export function resume() {
+  const left = Object.entries(localStorage).filter(([name]) => name.startsWith(storageKey("")));
+  outbox.steps.push(...left.map(([, step]) => JSON.parse(step)).sort((a, b) => a.made - b.made));
+  return flush();
+}
+
+export function flush() {
+  sending = sending.then(sendAll).catch(reportError);
+  return sending;
+}
+
+async function sendAll() {
+  while (outbox.steps.length) {
+    const [step] = outbox.steps;
+    try {
+      await request("steps", step);
+    } catch (error) {
+      if (!REFUSED.includes(error.status)) return retryLater(error.message);
+      outbox.refusals.push(error.message);
+    }
+    await refresh();
+    outbox.steps.shift();
+    outbox.trouble = null;
+    announce();
+    localStorage.removeItem(storageKey(step.id));
+  }
+}
+
+let retry;
+function retryLater(trouble) {
+  clearTimeout(retry);
+  retry = setTimeout(flush, RETRY_MS);
+  if (trouble === outbox.trouble) return;
+  outbox.trouble = trouble;
+  announce();
+}
+
+/** Take back the latest step, and return it. */
+export async function undo() {
+  await flush();
+  const [last] = state.history;
+  if (!last || isBlocked()) return null;
+  await send({ action: "undo", target: last.id });
+  return last;
+}
+
+addEventListener("beforeunload", (event) => outbox.steps.length && event.preventDefault());

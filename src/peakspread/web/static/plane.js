@@ -1,0 +1,163 @@
+// The map's canvas: it draws points, and moves its view.
+
+const MARGIN = 28;
+const CELL = 6; // pixels; a name is written only on cells that hold no point
+const MOST_NAMES = 40;
+const NAME_HEIGHT = 16;
+const NAME_REACH = 70; // pixels from its class
+
+export class Plane {
+  /** Coordinates run from 0 to 1. A code is a position in `classes`, or -1. */
+  points = { rows: [], x: [], y: [], codes: [], labeled: [], classes: [] };
+  selected = new Set();
+  lasso = [];
+  highlighted = null;
+
+  constructor(canvas) {
+    this.canvas = canvas;
+    this.reset();
+    new ResizeObserver(() => this.draw()).observe(canvas);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
+  }
+
+  reset() {
+    this.view = { zoom: 1, left: 0, top: 0 };
+    this.draw();
+  }
+
+  pan(right, down) {
+    this.view.left += right;
+    this.view.top += down;
+    this.draw();
+  }
+
+  zoom(factor, [x, y] = this.middle) {
+    const { zoom, left, top } = this.view;
+    const by = Math.min(Math.max(zoom * factor, 0.5), 500) / zoom;
+    this.view = { zoom: zoom * by, left: x - (x - left) * by, top: y - (y - top) * by };
+    this.draw();
+  }
+
+  get middle() {
+    return [this.canvas.clientWidth / 2, this.canvas.clientHeight / 2];
+  }
+
+  /** Each point's place on the canvas. */
+  places() {
+    const { zoom, left, top } = this.view;
+    const [width, height] = this.middle.map((half) => 2 * (half - MARGIN));
+    const { x, y } = this.points;
+    return x.map((_, at) => [left + zoom * (MARGIN + x[at] * width), top + zoom * (MARGIN + y[at] * height)]);
+  }
+
+  /** The point nearest to a place, or -1 if none is within `reach`. */
+  nearest([x, y], reach) {
+    const distances = this.places().map((place) => Math.hypot(place[0] - x, place[1] - y));
+    const least = distances.reduce((a, b) => Math.min(a, b), reach);
+    return distances.indexOf(least);
+  }
+
+  inside(outline) {
+    const [context, path] = [this.canvas.getContext("2d"), pathOf(outline)];
+    context.resetTransform();
+    return this.places().flatMap(([x, y], at) => (context.isPointInPath(path, x, y) ? [at] : []));
+  }
+
+  draw() {
+    this.frame ||= requestAnimationFrame(() => {
+      this.frame = 0;
+      this.paint();
+    });
+  }
+
+  paint() {
+    const { canvas } = this;
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = canvas.clientHeight * devicePixelRatio;
+    const context = canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    const { color: ink, fontFamily } = getComputedStyle(canvas);
+    const places = this.places();
+    context.strokeStyle = ink;
+    this.paintPoints(context, places);
+    Object.assign(context, {
+      globalAlpha: 1,
+      fillStyle: ink,
+      font: `500 12px ${fontFamily}`,
+      textBaseline: "middle",
+    });
+    this.paintNames(context, places);
+    context.setLineDash([5, 4]);
+    context.stroke(pathOf(this.lasso));
+  }
+
+  paintPoints(context, places) {
+    const { rows, codes, labeled, classes } = this.points;
+    const radius = Math.min(5, Math.max(1.5, 130 / Math.sqrt(rows.length)) * this.view.zoom ** 0.35);
+    const isFaint = (at) =>
+      this.highlighted === null
+        ? this.selected.size && !this.selected.has(rows[at])
+        : codes[at] !== this.highlighted;
+    const dot = (at, size, alpha) => {
+      context.globalAlpha = isFaint(at) ? 0.12 : alpha;
+      context.fillStyle = classes[codes[at]]?.color ?? "#8a94a3";
+      context.beginPath();
+      context.arc(...places[at], size, 0, 2 * Math.PI);
+      context.fill();
+    };
+    for (const at of places.keys()) dot(at, radius, 0.75);
+    for (const at of labeled) {
+      dot(at, radius + 1, 1);
+      context.stroke();
+    }
+  }
+
+  /** Write each class's name on the nearest free spot, with a line to the class. */
+  paintNames(context, places) {
+    const cellOf = (x, y) => Math.floor(x / CELL) * 1e5 + Math.floor(y / CELL);
+    const taken = new Set(places.map(([x, y]) => cellOf(x, y)));
+    const [width, height] = this.middle.map((half) => 2 * half);
+    const named = this.points.classes
+      .filter(({ anchor }) => anchor !== null)
+      .sort((a, b) => b.count - a.count);
+    for (const { name, anchor } of named.slice(0, MOST_NAMES)) {
+      const length = context.measureText(name).width;
+      for (const [x, y, left] of spotsAround(places[anchor], length)) {
+        if (left < 0 || left + length > width || y < NAME_HEIGHT || y > height - NAME_HEIGHT) continue;
+        const cells = cellsUnder(left, y, length).map((corner) => cellOf(...corner));
+        if (cells.some((cell) => taken.has(cell))) continue;
+        for (const cell of cells) taken.add(cell);
+        context.fillText(name, left, y);
+        context.globalAlpha = 0.3;
+        context.stroke(pathOf([places[anchor], [x, y]]));
+        context.globalAlpha = 1;
+        break;
+      }
+    }
+  }
+}
+
+/** Spots on widening rings: where the line ends, and where the name starts. */
+function* spotsAround([x, y], length) {
+  for (let distance = 14; distance <= NAME_REACH; distance += 14) {
+    for (let turn = 0; turn < 12; turn++) {
+      const [right, down] = [Math.cos, Math.sin].map((wave) => distance * wave(((turn + 0.5) * Math.PI) / 6));
+      yield [x + right, y + down, right > 0 ? x + right + 3 : x + right - length - 3];
+    }
+  }
+}
+
+function cellsUnder(left, middle, length) {
+  const corners = [];
+  for (let x = left - CELL; x < left + length + 2 * CELL; x += CELL) {
+    for (let y = middle - NAME_HEIGHT / 2; y < middle + NAME_HEIGHT / 2 + CELL; y += CELL)
+      corners.push([x, y]);
+  }
+  return corners;
+}
+
+function pathOf(outline) {
+  const path = new Path2D();
+  for (const place of outline) path.lineTo(...place);
+  return path;
+}

@@ -1,0 +1,130 @@
+"""One table being labeled in the page: its steps are saved at once, and the model follows behind."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from peakspread.errors import InputError
+from peakspread.job import Job, Settings
+from peakspread.labels.labels import Labels, check_class_count
+from peakspread.labels.ledger import Ledger
+from peakspread.labels.overlay import Overlay
+from peakspread.labels.store import Entry, StoreError
+from peakspread.report.cards import Display
+from peakspread.sources.table import Table
+from peakspread.stages.assessment import Interval
+from peakspread.web.questions import Questions, prepare_questions
+
+_LOOK_ELSEWHERE_SECONDS = 1.0  # how often to look for the steps of another server on the same store
+
+
+class Standing(NamedTuple):
+    """What the saved steps come to."""
+
+    version: int
+    entries: list[Entry]
+    overlay: Overlay
+
+
+class Model(NamedTuple):
+    """What was learned from one standing."""
+
+    version: int
+    job: Job
+    questions: Questions
+    failure: str | None = None  # why `job` is that of an earlier standing
+
+
+class Workspace:
+    """`standing` and `model` are replaced whole, so any thread may read them."""
+
+    def __init__(self, table: Table, settings: Settings, given: Labels, n_rows: int, ledger: Ledger) -> None:
+        self.ledger, self._settings = ledger, settings
+        self._given = given.within(settings.classes) if settings.classes else given
+        self._changed = threading.Condition()
+        self.standing = self._read(0)
+        job = Job(table, self._settings_for(self.standing), self.standing.overlay.labels, n_rows=n_rows)
+        self.display = Display(job)
+        self.model = Model(0, job, prepare_questions(job, self.display, self.standing.overlay))
+        self.accuracy: Interval | None = None
+
+    def record(self, entries: Sequence[Entry]) -> None:
+        """Commit a step. This never waits for the model."""
+        rows = np.array([entry.row for entry in entries if entry.row is not None], np.int64)
+        with self._changed:
+            names = {*self.standing.overlay.names, *(entry.label for entry in entries)}
+            check_class_count(len(names - {None, entries[0].former}))
+            self.ledger.add(entries, self.model.job.cells(rows))
+            self._advance()
+
+    def undo(self, step: str) -> None:
+        with self._changed:
+            self.ledger.store.undo(step)
+            self._advance()
+
+    def current_job(self) -> Job:
+        """The job, once it has learned from every step that is saved by now."""
+        with self._changed:
+            version = self.standing.version
+            self._changed.wait_for(lambda: self.model.version >= version)
+        if self.model.failure:
+            raise InputError(self.model.failure)
+        return self.model.job
+
+    def keep_up(self) -> None:
+        """Refit whenever the labels change, for ever. Steps that come during a refit share the next one."""
+        while True:
+            if self.model.version == self.standing.version and not self.model.failure:
+                self._assess()
+            with self._changed:
+                while self.model.version == self.standing.version:
+                    self._changed.wait(_LOOK_ELSEWHERE_SECONDS)
+                    with suppress(StoreError):  # the next step will tell the user
+                        if self.ledger.store.revision() != self._revision:
+                            self._advance()
+            model = self._refit(self.standing)
+            with self._changed:
+                self.model = model
+                self._changed.notify_all()
+
+    def _advance(self) -> None:
+        self.standing = self._read(self.standing.version + 1)
+        self._changed.notify_all()
+
+    def _read(self, version: int) -> Standing:
+        self._revision, entries = self.ledger.store.revision(), self.ledger.entries()
+        return Standing(version, entries, Overlay(entries, self._given))
+
+    def _settings_for(self, standing: Standing) -> Settings:
+        """The page may add to the classes that were told. A renamed one keeps its description."""
+        if not self._settings.classes:
+            return self._settings
+        told = {standing.overlay.became[str(name)]: about for name, about in self._settings.classes.items()}
+        names = standing.overlay.labels.classes.tolist()
+        return self._settings._replace(classes={name: told.get(str(name)) for name in names})
+
+    def _refit(self, standing: Standing) -> Model:
+        settings = self._settings_for(standing)
+        try:
+            job = self.model.job.relabel(
+                standing.overlay.labels, settings._replace(machine=settings.machine._replace(progress=False))
+            )
+            return Model(standing.version, job, prepare_questions(job, self.display, standing.overlay))
+        except Exception as error:  # labels are still saved, and an undo may mend it
+            if not isinstance(error, InputError):
+                logging.getLogger("peakspread").exception("Refitting failed.")
+            return self.model._replace(version=standing.version, failure=str(error) or type(error).__name__)
+
+    def _assess(self) -> None:
+        job = self.model.job
+        with job.settings.machine.running():
+            accuracy = job.fit.assessment.accuracy if job.fit else None
+        self.accuracy = None if accuracy is None or isnan(accuracy.estimate) else accuracy
+        if self.accuracy:
+            with suppress(StoreError):  # the curve can do without a point
+                self.ledger.store.note_estimate(len(job.labels.rows), self.accuracy)

@@ -1,0 +1,83 @@
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from peakspread.errors import InputError
+from peakspread.labels.labels import class_array, make_labels
+from peakspread.labels.ledger import Ledger
+from peakspread.labels.overlay import Overlay
+from peakspread.labels.store import Entry, LabelStore, is_store
+from peakspread.sources.table import MemoryTable
+
+GIVEN = make_labels(np.array([0, 1, 2]), np.array([0, 1, 1]), class_array(["a", "b"]))
+names, rows = st.sampled_from("abcd"), st.integers(0, 5)
+entries = st.one_of(
+    st.builds(lambda name, row: Entry("", "label", name, row=row), names, rows),
+    st.builds(lambda action, row: Entry("", action, row=row), st.sampled_from(["skip", "clear"]), rows),
+    st.builds(lambda name, former: Entry("", "rename", name, former), names, names),
+    st.builds(lambda former: Entry("", "delete", former=former), names),
+)
+
+
+def as_dict(labels):
+    return dict(zip(labels.rows.tolist(), labels.classes[labels.codes].tolist(), strict=True))
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(entries, max_size=10))
+def test_steps_come_to_what_editing_the_column_would(steps):
+    column = as_dict(GIVEN)
+    for step in steps:
+        changed = [step.row] if step.former is None else [row for row in column if column[row] == step.former]
+        column |= dict.fromkeys(changed, step.label)
+    labels = Overlay(steps, GIVEN).labels
+    assert as_dict(labels) == {row: label for row, label in column.items() if label}
+    assert (np.diff(labels.rows) > 0).all()
+
+
+def test_a_corrected_audit_stays_one_and_a_skip_is_kept():
+    steps = [Entry("1", "label", "a", row=4, asked="audit"), Entry("2", "skip", row=5)]
+    labels = Overlay([*steps, Entry("3", "label", "b", row=4, asked="chosen")], GIVEN).labels
+    assert (labels.audited.tolist(), labels.skipped.tolist()) == ([4], [5])
+
+
+@pytest.mark.parametrize(("new", "classes"), [("12", [7, 12]), ("012", ["7", "012"]), ("x", ["7", "x"])])
+def test_numbered_classes_stay_numbers_if_they_can(new, classes):
+    numbered = make_labels(np.array([0]), np.array([0]), np.array([7]))
+    assert Overlay([Entry("1", "label", new, row=1)], numbered).labels.classes.tolist() == classes
+
+
+def test_the_file_is_private_plain_and_versioned(tmp_path):
+    path, entry = tmp_path / "store", Entry("1", "label", "'); DROP TABLE history", None, 0, "key", "bulk")
+    with closing(LabelStore(path)) as store:
+        store.add([entry])
+        store.add([entry._replace(step="2")])
+        store.undo("2")
+        assert store.entries() == [entry]
+    assert is_store(path)
+    assert not path.stat().st_mode & 0o077
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("SELECT row, label FROM history WHERE NOT undone").fetchall() == [
+            (1, entry.label)
+        ]
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="newer"):
+        LabelStore(path)
+
+
+def test_a_correction_after_rows_moved_does_not_land_on_a_twin(tmp_path):
+    def label(cells, step, name, row):
+        table = MemoryTable("table", pl.DataFrame({"word": cells}))
+        ledger = Ledger(store, table, None)
+        ledger.entries()
+        ledger.add([Entry(step, "label", name, row=row)], table.gather(np.array([row])))
+        return [(entry.row, entry.label) for entry in Ledger(store, table, None).entries()]
+
+    with closing(LabelStore(tmp_path / "store")) as store:
+        assert label(["twin", "twin"], "1", "wrong", 0) == [(0, "wrong")]
+        assert label(["new", "twin", "twin"], "2", "right", 1) == [(1, "wrong"), (1, "right")]
