@@ -93,7 +93,8 @@ def test_the_summary_counts_the_result(cli, blobs):
     blobs().with_columns(version=1).write_csv("in.csv")
     summary = cli.summary("label", "in.csv", "-o", "out.csv")
     assert summary["rows"] == 60
-    assert summary["classes"] == [{"label": name, "given": 3, "inferred": 27} for name in ("cat", "dog")]
+    counts = [(line["label"], line["given"], line["inferred"]) for line in summary["classes"]]
+    assert counts == [("cat", 3, 27), ("dog", 3, 27)]
     assert (summary["unlabeled"], summary["isolated"]) == ({"": 54}, 0)
     assert min(summary["next_rows"]) > 6
     printed = cli.run("label", "in.csv").err
@@ -143,7 +144,7 @@ def test_min_confidence_blanks_only_the_doubtful_rows(cli, blobs):
         ("x,label\n1.5,\n2,\n", [], "No row is labeled"),
         ("x,kind\n1.5,a\n2,\n", [], "--label-column"),
         ("x,label\n1.5,a\n2,\n", ["--label-column", "kind"], "'kind', named by --label-column, is missing"),
-        ("x,label\n1.5,a\n2,\n", ["--features", "z"], "'z', named by --features, is missing"),
+        ("x,label\n1.5,a\n2,\n", ["--features", "z"], "'z', named by features, is missing"),
         ("x,label\n1.5,a\n2,\n", ["--features", "label"], "cannot be a feature"),
         ("x,class,label\n1.5,a,b\n2,,\n", [], "class, label"),
         ("x,label\n1.5,a\ninf,\n", [], "Row 2, column 'x': 'inf' is infinite"),

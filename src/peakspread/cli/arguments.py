@@ -32,6 +32,9 @@ def build_parser() -> ArgumentParser:
     label.add_argument("--report", metavar="FILE", help="write a page with a map of the result (.html)")
     label.add_argument("--save-model", metavar="FILE", help="save the model for `predict` (.npz)")
     label.add_argument(
+        "--target", type=_number(float, 0.01, 0.999), metavar="P", help="say whether this accuracy is reached"
+    )
+    label.add_argument(
         "--explain", action="store_true", help="add each row's runner-up class and nearest labeled row"
     )
     label.add_argument(

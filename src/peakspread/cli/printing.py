@@ -7,11 +7,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 from unicodedata import east_asian_width
 
+from peakspread.job.findings import RATES
 from peakspread.job.summary import Summary
 from peakspread.sources.names import listed
 
 _SHOWN_CLASSES = 100
-_SHOWN_SUSPECTS = 5
+_SHOWN_SUSPECTS = _SHOWN_COLUMNS = 5
+_SHOWN_PAIRS = 3
+_KINDS = {"audit": "an audit of random rows", "held out": "held-out labels"}
 
 
 def print_summary(summary: Summary, options: Namespace, stdout_is_free: bool) -> None:
@@ -34,6 +37,9 @@ def _lines(summary: Summary) -> Iterator[str]:
         name if kind == "number" else f"{name} ({kind})" for name, kind in summary["features"].items()
     ]
     yield f"Features{', scaled' if summary.get('scaled') else ''}: {listed(features)}"
+    if len(importances := summary.get("importances", {})) > 1:
+        most = sorted(importances, key=lambda name: -importances[name])[:_SHOWN_COLUMNS]
+        yield f"Columns that mattered most: {listed([f'{name} {importances[name]:.0%}' for name in most])}"
     for reason in dict.fromkeys(summary["left_out"].values()):
         names = [name for name, why in summary["left_out"].items() if why == reason]
         hint = "; see --text-column" if reason == "free text" else ""
@@ -51,13 +57,16 @@ def _lines(summary: Summary) -> Iterator[str]:
 
 
 def _class_lines(summary: Summary) -> Iterator[str]:
-    classes = summary["classes"]
-    rows = [("class", "given", "inferred")]
-    rows += [(str(c["label"]), f"{c['given']:,}", f"{c['inferred']:,}") for c in classes[:_SHOWN_CLASSES]]
+    classes, rates = summary["classes"], RATES if summary.get("accuracy") else ()
+    rows = [("class", "given", "inferred", *rates)]
+    rows += [
+        (str(c["label"]), f"{c['given']:,}", f"{c['inferred']:,}", *(_percent(c[rate]) for rate in rates))
+        for c in classes[:_SHOWN_CLASSES]
+    ]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     yield ""
-    for name, given, inferred in rows:
-        yield f"  {name}{' ' * (widths[0] - _width(name))}  {given:>{widths[1]}}  {inferred:>{widths[2]}}"
+    for name, *figures in rows:
+        yield "  ".join(["", name + " " * (widths[0] - _width(name)), *map(str.rjust, figures, widths[1:])])
     if len(classes) > _SHOWN_CLASSES:
         yield f"  and {len(classes) - _SHOWN_CLASSES:,} more classes, which --json lists"
     yield ""
@@ -72,11 +81,25 @@ def _width(text: str) -> int:
     return sum(1 + (east_asian_width(letter) in "WF") for letter in text)
 
 
+def _percent(interval: dict[str, float] | None) -> str:
+    if interval is None:
+        return "unknown"
+    return f"{interval['estimate']:.0%} ({100 * interval['low']:.0f}-{100 * interval['high']:.0f})"
+
+
 def _quality_lines(summary: Summary) -> Iterator[str]:
     if accuracy := summary["accuracy"]:
-        yield "Estimated accuracy: {estimate:.0%} (90% interval {low:.0%} to {high:.0%})".format(**accuracy)
+        figures = "{estimate:.0%} (90% interval {low:.0%} to {high:.0%})".format(**accuracy)
+        yield f"Estimated accuracy: {figures}, from {_KINDS[summary['estimate_kind']]}"
     else:
         yield "Estimated accuracy: unknown, as there are too few labels"
+    sentences = [summary["warning"], summary.get("target", {}).get("text"), *summary["advice"]]
+    yield from (f"  {sentence}" for sentence in sentences if sentence)
+    if confused := summary["confused"][:_SHOWN_PAIRS]:
+        pairs = ["{actual} taken for {predicted} ({share:.1%} of rows)".format(**pair) for pair in confused]
+        yield f"Most often confused: {listed(pairs)}"
+    for group in summary["new_groups"]:
+        yield f"Possible new class: {group['share']:.0%} of the table, such as rows {listed(group['rows'])}"
     if suspects := summary["suspects"]:
         yield "Given labels to check:"
         for suspect in suspects[:_SHOWN_SUSPECTS]:

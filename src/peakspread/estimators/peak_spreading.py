@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.utils.validation import check_is_fitted
 
 from peakspread.columns.choice import Overrides
@@ -20,6 +21,7 @@ from peakspread.estimators.limits import check_parameters
 from peakspread.estimators.matrices import read_pool
 from peakspread.job import Job, Settings
 from peakspread.job.classes import read_classes
+from peakspread.job.findings import RATES, class_lines, findings
 from peakspread.job.job import NO_LABELS, Explanation, Suspects
 from peakspread.job.saving import model_of
 from peakspread.labels.given import GivenLabels
@@ -139,6 +141,25 @@ class PeakSpreading(SavableLabeler):
     def explain(self, rows: Any) -> Explanation:
         """Return the two likeliest classes of these fitted rows, and their nearest labeled rows."""
         return self._fitted_job.explain(rows)
+
+    def class_summary(self) -> pl.DataFrame:
+        """Return each class's share of the table, precision and recall, with their 90% intervals."""
+        lines = class_lines(self._fitted_job, name=lambda label: label)
+        figures = {
+            rate + suffix: pl.Series([line[rate] and line[rate][key] for line in lines], dtype=pl.Float64)
+            for rate in RATES
+            for suffix, key in (("", "estimate"), ("_low", "low"), ("_high", "high"))
+        }
+        return pl.DataFrame(
+            {"class": [x["name"] for x in lines], "labels": [x["labels"] for x in lines], **figures}
+        )
+
+    def findings(self, target: float | None = None) -> dict[str, Any]:
+        """Return the advice on stopping, the confused pairs and the possible new classes.
+
+        With a `target` accuracy, also whether it is reached and which confidence cut-off gives it.
+        """
+        return findings(self._fitted_job, target, name=lambda label: label)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page with a map, the estimates and the rows to look at."""

@@ -1,13 +1,13 @@
-"""What a run found, as plain values for the terminal, JSON, the report and the page. Rows count from 1."""
+"""What a run found, as plain values for the terminal and for JSON. Rows count from 1."""
 
-from math import isnan
 from typing import Any
 
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
+from peakspread.job.findings import RATES, findings
 from peakspread.job.job import Job
 from peakspread.job.tally import LISTED_ROWS, Tally
-from peakspread.sources.names import counting_order
+from peakspread.labels.labels import class_order
 from peakspread.sources.source import Source
 from peakspread.stages.arrays import Array
 
@@ -32,15 +32,6 @@ def describe_job(job: Job) -> Summary:
     return describe_table(job.table, job.n_rows, job.encoder, job.left_out)
 
 
-def class_order(classes: Array) -> list[int]:
-    """The codes in the order in which people would list the classes."""
-    names = classes.tolist()
-    return sorted(
-        range(len(names)),
-        key=lambda c: counting_order(names[c].lower()) if isinstance(names[c], str) else names[c],
-    )
-
-
 def describe_tally(tally: Tally, classes: Array) -> Summary:
     names = classes.tolist()
     return {
@@ -54,26 +45,16 @@ def describe_tally(tally: Tally, classes: Array) -> Summary:
     }
 
 
-def summarize(job: Job, tally: Tally) -> Summary:
-    """All that there is to say of a labeled table."""
-    summary = (
-        describe_job(job) | {"scaled": bool(job.fitted.scaled)} | describe_tally(tally, job.labels.classes)
-    )
+def summarize(job: Job, tally: Tally, target: float | None = None) -> Summary:
+    """All that there is to say of a labeled table. `target` is the accuracy wanted."""
+    summary = describe_job(job) | describe_tally(tally, job.labels.classes)
+    summary["scaled"] = bool(job.fitted.scaled)
     if job.fitted.assessment is None:  # the paper's method
         return summary
-    suspects = zip(*(values[:LISTED_ROWS].tolist() for values in job.suspects()), strict=True)
-    return summary | {
-        "importances": job.importances,
-        "accuracy": describe_interval(job.fitted.assessment.accuracy),
-        "suspects": [
-            {"row": row + 1, "given": given, "likely": likely, "doubt": doubt}
-            for row, given, likely, doubt in suspects
-        ],
-        "next_rows": (job.suggest(NEXT_ROWS) + 1).tolist(),
-    }
-
-
-def describe_interval(interval: Any) -> dict[str, float] | None:
+    found = findings(job, target, name=lambda label: label, first_row=1)
+    for line, rates in zip(summary["classes"], found.pop("classes"), strict=True):
+        line |= {rate: rates[rate] for rate in RATES}
+    del found["assessed"], found["suspects"][LISTED_ROWS:]
     return (
-        None if isnan(interval.estimate) else {key: float(value) for key, value in interval._asdict().items()}
+        summary | found | {"importances": job.importances, "next_rows": (job.suggest(NEXT_ROWS) + 1).tolist()}
     )

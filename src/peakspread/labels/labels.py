@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from peakspread.errors import InputError
+from peakspread.sources.names import counting_order
 from peakspread.stages.arrays import Array
 from peakspread.stages.assignment import Labeling
 
@@ -72,6 +73,12 @@ def make_labels(rows: Array, codes: Array, classes: Array) -> Labels:
 def class_array(names: list[Any]) -> Array:
     """Strings stay objects, since a text array would pad each label to the longest."""
     return np.array(names, object if any(isinstance(name, str) for name in names) else None)
+
+
+def class_order(classes: Array) -> list[int]:
+    """The codes in the order in which people would list the classes."""
+    keys = [counting_order(name.lower()) if isinstance(name, str) else name for name in classes.tolist()]
+    return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 def check_class_count(count: int) -> None:

@@ -34,7 +34,7 @@ def run(options: Namespace) -> None:
             job = start_job(table, given, options)
         output = Output.of(job, min_confidence=options.min_confidence, explain=options.explain, client=client)
         tally = output.write(paths[options.output], options.output)
-        summary = summarize(job, tally)
+        summary = summarize(job, tally, options.target)
         summary |= {"label_column": given.column, "unlabeled": given.blanks}
         if options.save_model:
             write_model(paths[options.save_model], model_of(job))
