@@ -1,5 +1,6 @@
 """The `peakspread` command: run one of its commands, and turn a failure into a message."""
 
+import logging
 import os
 import signal
 import sys
@@ -18,6 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options.started, options.progress = time.perf_counter(), sys.stderr.isatty()
     if getattr(options, "jobs", None) and "polars" not in sys.modules:
         os.environ["POLARS_MAX_THREADS"] = str(options.jobs)  # read once, on import
+    logging.getLogger("peakspread.columns").setLevel(logging.ERROR)  # the summary says the same
     try:
         with _stopping_cleanly():
             import_module(f"peakspread.cli.commands.{options.command}").run(options)

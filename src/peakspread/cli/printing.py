@@ -12,6 +12,7 @@ from peakspread.job.summary import Summary
 from peakspread.sources.names import listed
 
 _SHOWN_CLASSES = 100
+_SHOWN_LEFT_OUT = 20
 _SHOWN_SUSPECTS = _SHOWN_COLUMNS = 5
 _SHOWN_PAIRS = 3
 _KINDS = {"audit": "an audit of random rows", "held out": "held-out labels"}
@@ -33,6 +34,7 @@ def printable(text: str) -> str:
 def _lines(summary: Summary) -> Iterator[str]:
     yield f"{summary['input']}: {summary['rows']:,} rows, {summary['seconds']:.1f} s"
     yield from summary["notes"]
+    yield from _left_out_lines(summary.get("rows_left_out", []))
     features = [
         name if kind == "number" else f"{name} ({kind})" for name, kind in summary["features"].items()
     ]
@@ -42,7 +44,7 @@ def _lines(summary: Summary) -> Iterator[str]:
         yield f"Columns that mattered most: {listed([f'{name} {importances[name]:.0%}' for name in most])}"
     for reason in dict.fromkeys(summary["left_out"].values()):
         names = [name for name, why in summary["left_out"].items() if why == reason]
-        hint = "; see --text-column" if reason == "free text" else ""
+        hint = {"free text": "; see --text-column", "pictures": "; see --image-column"}.get(reason, "")
         yield f"Left out ({reason}{hint}): {listed(names)}"
     if summary.get("unlabeled"):
         yield "Unlabeled: " + listed(
@@ -54,6 +56,13 @@ def _lines(summary: Summary) -> Iterator[str]:
         yield from _quality_lines(summary)
     if "suggested" in summary:
         yield f"Suggested {len(summary['suggested']):,} rows. Label them and pass the file to --labels."
+
+
+def _left_out_lines(rows: list[Summary]) -> Iterator[str]:
+    for row in rows[:_SHOWN_LEFT_OUT]:
+        yield "Row {row:,} is left unlabeled: {reason}.".format(**row)
+    if len(rows) > _SHOWN_LEFT_OUT:
+        yield "More rows are left unlabeled. They have the status `empty`, and --json says why."
 
 
 def _class_lines(summary: Summary) -> Iterator[str]:

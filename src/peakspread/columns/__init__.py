@@ -1,1 +1,1 @@
-"""Turn a table's columns into the features and labels that the estimators take."""
+"""Choose which of a table's columns are features, and turn their cells into numbers."""

@@ -1,23 +1,32 @@
 """Encode the chosen columns as `Features`."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from peakspread.columns.values import Notation, any_days, filled, to_days, to_numbers, without_unit, word_keys
-from peakspread.embedding.text import embed_texts
+from peakspread.columns.categories import level_codes
+from peakspread.columns.content import to_pictures, to_texts
+from peakspread.columns.quantities import lack_percent_sign, to_quantities
+from peakspread.columns.values import Notation, any_days, filled, plain_numbers, to_days
+from peakspread.columns.vectors import holds_vectors, to_vectors
+from peakspread.embedding import embed_images, embed_texts
 from peakspread.errors import InputError
 from peakspread.machine import Machine
-from peakspread.sources.names import find_column
+from peakspread.sources.names import find_column, listed
 from peakspread.sources.table import as_text
 from peakspread.stages.arrays import Array
 from peakspread.stages.features import Features
 
 # In the order of `Features`. Texts lead the embeddings, since class names are compared with the first.
 KINDS = ("number", "date", "category", "text", "image", "embedding")
+SUMMARY = "it holds totals or another summary of other rows"
+
+log = logging.getLogger("peakspread.columns")
+_INFINITE = "is infinite. Put a number there, or leave it empty"
 
 
 class Column(NamedTuple):
@@ -29,13 +38,16 @@ class Column(NamedTuple):
     unit: str = ""  # that follows a number, as in "12 kg"
     length: int = 1  # of an embedding
     model: str = ""  # that embeds a text or a picture
-    opening_only: bool = False  # a model file of format 1 was fitted on the start of each text
+    # Such a model was fitted on "12%" as 12, on "NA" as a level, and on the opening of each text.
+    format_1: bool = False
 
 
 class Encoder(NamedTuple):
     columns: Sequence[Column]  # in the order of `KINDS`
+    # The rest belongs to the table being read.
     notation: Notation = Notation()
     folder: Path = Path()  # where relative paths of pictures start
+    summaries: Sequence[int] = ()  # rows of totals and the like, which are read as empty
 
     @property
     def names(self) -> list[str]:
@@ -44,97 +56,122 @@ class Encoder(NamedTuple):
     def among(self, names: Sequence[str]) -> "Encoder":
         """Find the columns in another table, which may spell and order them otherwise."""
         exact = set(names)
-        return self._replace(
-            columns=[
-                c if c.name in exact else c._replace(name=find_column(c.name, names, "the model"))
-                for c in self.columns
-            ]
-        )
+        columns = [
+            c if c.name in exact else c._replace(name=find_column(c.name, names, "the model"))
+            for c in self.columns
+        ]
+        return self._replace(columns=columns, summaries=())
 
     def encode(self, cells: pl.DataFrame, rows: Array, machine: Machine) -> Features:
         """`rows` are the table's numbers for the rows of `cells`, which errors name."""
+        series = {column.name: column for column in cells.get_columns()}
+        if len(self.summaries) and (blank := np.flatnonzero(np.isin(rows, self.summaries))).size:
+            places = pl.Series(np.arange(len(rows))).scatter(blank, None)
+            series = {name: series[name].gather(places) for name in self.names}
 
-        def encoded(*kinds: str) -> list[Array]:
-            return [self._encode(c, cells[c.name], rows, machine) for c in self.columns if c.kind in kinds]
+        def of(*kinds: str) -> list[tuple[Column, pl.Series]]:
+            return [(column, series[column.name]) for column in self.columns if column.kind in kinds]
 
-        numbers, categories = encoded("number", "date"), encoded("category")
+        scalars = [self._scalars(*pair, rows) for pair in of("number", "date")]
+        codes = [level_codes(cells, column.levels, column.format_1) for column, cells in of("category")]
         return Features(
-            np.column_stack(numbers) if numbers else np.empty((len(rows), 0), np.float32),
-            np.column_stack(categories) if categories else None,
-            tuple(len(column.levels) for column in self.columns if column.kind == "category"),
-            tuple(encoded("text", "image", "embedding")),
+            _matrix(scalars, rows),
+            pl.DataFrame(codes, orient="col").to_numpy(order="c", writable=True) if codes else None,
+            tuple(len(column.levels) for column, _ in of("category")),
+            tuple(self._embedding(*pair, rows, machine) for pair in of("text", "image", "embedding")),
         )
 
-    def _encode(self, column: Column, cells: pl.Series, rows: Array, machine: Machine) -> Array:
-        if column.kind == "text":
-            texts = as_text(cells).to_list()
-            return embed_texts(texts, column.model, opening_only=column.opening_only, **machine._asdict())
-        if column.kind == "category":
-            return _level_codes(cells, column.levels)
-        if column.kind == "embedding":
-            values = _vectors(cells, column.length, rows)
-        else:
-            values = self._scalars(without_unit(cells, column.unit), column.kind, rows).to_numpy()
-        infinite = np.isinf(values).reshape(len(values), -1).max(axis=1)
-        _refuse(infinite, cells, rows, "is infinite. Put a number there, or leave it empty")
-        return values
+    def rows_left_out(self, cells: pl.DataFrame, rows: Array, machine: Machine) -> dict[int, str]:
+        """The rows to leave unlabeled, and why."""
+        reasons = dict.fromkeys(np.intersect1d(rows, self.summaries).astype(int).tolist(), SUMMARY)
+        for column in self.columns:
+            if column.kind == "image":  # the vectors come from the cache
+                reasons |= self._pictures(column, cells[column.name], rows, machine)[1]
+        return reasons
 
-    def _scalars(self, cells: pl.Series, kind: str, rows: Array) -> pl.Series:
-        if kind == "number" and cells.dtype.is_float():
-            return cells
-        if not (cells.dtype.is_temporal() if kind == "date" else cells.dtype.is_numeric()):
-            cells = cells.cast(pl.UInt8) if cells.dtype == pl.Boolean else as_text(cells)
-        decimal, order = self.notation
-        values = to_days(cells, order) if kind == "date" else to_numbers(cells, decimal)
+    def _scalars(self, column: Column, cells: pl.Series, rows: Array) -> pl.Series:
+        dtype, (decimal, order) = cells.dtype, self.notation
+        if column.kind == "number" and (dtype.is_numeric() or dtype == pl.Boolean):
+            is_native = dtype.is_float() or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128))
+            return cells if is_native else cells.cast(pl.Float64)
+        if column.kind == "date":
+            cells = cells if dtype.is_temporal() else as_text(cells)
+            values = to_days(cells, order)
+        elif (values := plain_numbers(cells := as_text(cells), decimal)).null_count() > cells.null_count():
+            values = to_quantities(cells, column.unit, decimal, percent=1 if column.format_1 else 100)
+            if not column.format_1:
+                problem = "has no percent sign, as other cells have. Write all of them the same way"
+                _refuse(lack_percent_sign(cells, values).to_numpy(), cells, rows, problem)
         if values.null_count() > cells.null_count():
             at = (values.is_null() & cells.is_not_null()).arg_true()
-            unread = cells.gather(at)
-            bad, first = filled(unread).to_numpy(), unread.filter(filled(unread)).head(1)
-            problem = f"is not a {kind}. Mend it, or pass the column to --ignore or --categorical"
-            if kind == "number" and to_numbers(first, ".").count():
-                problem = (
-                    "may have a decimal comma or a thousands comma. Pass --decimal comma or --decimal point"
-                )
-            elif kind == "date" and order is None and any_days(first).count():
-                problem = "may have the day or the month first. Pass --date-order dmy or --date-order mdy"
-            _refuse(bad, unread, rows[at.to_numpy()], problem)
-        return values
+            if len(at := at.filter(filled(cells.gather(at)))):
+                cell = cells.gather(at[:1])
+                _refuse(np.ones(1, bool), cell, rows[at[0] :], *_unread(column, cell, order))
+        return values.alias(column.name)
+
+    def _embedding(self, column: Column, cells: pl.Series, rows: Array, machine: Machine) -> Array:
+        if column.kind == "text":
+            texts = as_text(cells).to_list() if column.format_1 else to_texts(cells)
+            return embed_texts(texts, column.model, opening_only=column.format_1, **_options(machine))
+        if column.kind == "image":
+            vectors, unreadable = self._pictures(column, cells, rows, machine)
+            if unreadable:
+                log.warning("These labels are guesses: %s.", listed(list(unreadable.values())))
+            return vectors
+        if not (holds_vectors(cells) or cells.dtype in (pl.String, pl.Categorical) or cells.is_null().all()):
+            raise InputError(
+                f"Column {cells.name!r} must hold lists of {column.length} numbers, not {cells.dtype}."
+            )
+        vectors, bad = to_vectors(cells, column.length)
+        if bad.any() and "..." in as_text(cells.filter(bad).head(1)).item():
+            _refuse(bad, cells, rows, "was cut short with dots when it was saved. Save the vectors as lists")
+        _refuse(bad, cells, rows, f"does not have {column.length} numbers as the others do")
+        _refuse(np.asarray(np.isinf(vectors).any(axis=1)), cells, rows, _INFINITE)
+        return vectors
+
+    def _pictures(
+        self, column: Column, cells: pl.Series, rows: Array, machine: Machine
+    ) -> tuple[Array, dict[int, str]]:
+        pictures = to_pictures(cells)
+        vectors, unreadable = embed_images(pictures, self.folder, column.model, **_options(machine))
+        reasons = {}
+        for at, why in unreadable.items():
+            name = repr(pictures[at]) if isinstance(pictures[at], str) else f"in row {rows[at] + 1:,}"
+            reasons[int(rows[at])] = f"the picture {name} cannot be read ({why})"
+        return vectors, reasons
 
 
-def category_of(cells: pl.Series) -> pl.Series:
-    """Each cell's level; "" for an empty one."""
-    text = as_text(cells).fill_null("")
-    spellings = text.unique()
-    return text.replace_strict(spellings, word_keys(spellings))
+def _options(machine: Machine) -> dict[str, Any]:
+    return {"device": machine.device, "n_jobs": machine.n_jobs, "progress": machine.progress}
 
 
-def _level_codes(cells: pl.Series, levels: Sequence[str]) -> Array:
-    """-1 for a value that is not among the levels."""
-    codes = category_of(cells).replace_strict(levels, range(len(levels)), default=-1, return_dtype=pl.Int32)
-    return codes.to_numpy()
+def _matrix(columns: list[pl.Series], rows: Array) -> Array:
+    """Row by row, as the kernels read it, in the narrowest type that holds every column."""
+    if not columns:
+        return np.empty((len(rows), 0), np.float32)
+    matrix = pl.DataFrame(columns).to_numpy(order="c", writable=True)
+    if matrix.dtype.kind == "f" and (infinite := np.isinf(matrix)).any():
+        at = int(infinite.any(axis=0).argmax())
+        _refuse(infinite[:, at], columns[at], rows, _INFINITE)
+    return matrix
 
 
-def _vectors(cells: pl.Series, length: int, rows: Array) -> Array:
-    if not holds_vectors(cells):
-        raise InputError(f"Column {cells.name!r} must hold lists of {length} numbers, not {cells.dtype}.")
-    lists = cells.arr.to_list() if cells.dtype == pl.Array else cells
-    lengths = lists.list.len().fill_null(0).to_numpy()
-    _refuse(
-        (lengths != length) & (lengths > 0), lists, rows, f"does not have {length} numbers as the others do"
-    )
-    numbers = lists.filter(lengths > 0).explode()
-    numbers = numbers if numbers.dtype == pl.Float64 else numbers.cast(pl.Float32)
-    vectors = np.full((len(cells), length), np.nan, numbers.head(0).to_numpy().dtype)
-    vectors[lengths > 0] = numbers.to_numpy().reshape(-1, length)
-    return vectors
+def _unread(column: Column, cell: pl.Series, order: str | None) -> tuple[str, ...]:
+    """What is wrong with the cell, and the options that get past it."""
+    if column.kind == "number" and to_quantities(cell, column.unit, ".").count():
+        problem = (
+            "may have a decimal comma or a thousands comma. Write the numbers without commas, or say which"
+        )
+        return problem, "decimal comma", "decimal point"
+    if column.kind == "date" and order is None and any_days(cell).count():
+        problem = "may have the day or the month first. Write the dates as 2024-01-31, or say which"
+        return problem, "date-order dmy", "date-order mdy"
+    problem = f"is not a {column.kind}. Mend or empty it, leave the column out, or make it a category"
+    return problem, f"ignore {column.name!r}", f"categorical {column.name!r}"
 
 
-def holds_vectors(cells: pl.Series) -> bool:
-    return isinstance(cells.dtype, pl.List | pl.Array) and cells.dtype.inner.is_numeric()
-
-
-def _refuse(bad: Array, cells: pl.Series, rows: Array, problem: str) -> None:
+def _refuse(bad: Array, cells: pl.Series, rows: Array, problem: str, *options: str) -> None:
     if bad.any():
         at = int(bad.argmax())
         cell = as_text(cells.slice(at, 1)).item()[:40]
-        raise InputError(f"Row {rows[at] + 1:,}, column {cells.name!r}: {cell!r} {problem}.")
+        raise InputError(f"Row {rows[at] + 1:,}, column {cells.name!r}: {cell!r} {problem}.", *options)

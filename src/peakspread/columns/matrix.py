@@ -31,6 +31,9 @@ class MatrixEncoder(NamedTuple):
         """The encoder for a table with these columns."""
         return Encoder(self.columns).among(names)
 
+    def rows_left_out(self, cells: Matrix, rows: Array, machine: Machine) -> dict[int, str]:
+        return {}
+
     def encode(self, cells: Matrix, rows: Array | None, machine: Machine) -> Features:
         if self.is_embedding:
             return Features(np.empty((len(cells), 0), np.float32), embeddings=(cells,))

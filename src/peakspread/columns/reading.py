@@ -2,51 +2,89 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
-from peakspread.columns.choice import Overrides, choose_columns
-from peakspread.columns.encoder import Column, Encoder
+from peakspread.columns.choice import FREE_TEXT, LOST_PICTURES, PICTURES, Overrides, choose_columns
+from peakspread.columns.encoder import SUMMARY, Column, Encoder, log
 from peakspread.columns.matrix import MatrixEncoder
+from peakspread.columns.quantities import to_quantities
+from peakspread.columns.summaries import SUMMED_COLUMNS, summary_rows
 from peakspread.columns.values import Notation, find_notation
 from peakspread.errors import InputError
+from peakspread.sources.names import listed
 from peakspread.sources.source import Source
-from peakspread.sources.table import Table
+from peakspread.sources.table import Table, as_text
+from peakspread.stages.arrays import Array
+from peakspread.stages.sampling import POOL_SIZE
 
 
 def make_encoder(
     table: Source,
     cells: pl.DataFrame,
+    rows: Array,
     n_rows: int,
     label_column: str | None,
     overrides: Overrides,
     stated: Notation,
     text_model: str,
 ) -> tuple[Encoder, dict[str, str]]:
-    """Return the encoder, and the reason for each column that is left out."""
+    """Return the encoder that these `rows` call for, and the reason for each column that is left out."""
     overrides = overrides.among(table.columns)
     if label_column in (*overrides.features, *overrides.categorical, *overrides.text, *overrides.images):
         raise InputError(f"Column {label_column!r} holds the labels, so it cannot be a feature.")
-    columns, left_out = choose_columns(cells, n_rows, overrides, text_model)
-    return Encoder(columns, _notation(table, cells, columns, stated), table.folder), left_out
+    columns, left_out = choose_columns(table, cells, n_rows, overrides, text_model)
+    notation = _notation(table, cells, columns, stated)
+    # A total is known only beside all its parts, and a Dask partition does not know its rows' numbers.
+    is_whole = n_rows <= POOL_SIZE and isinstance(table, Table)
+    summaries = rows[_summaries(cells, columns, notation)].tolist() if is_whole else []
+    if summaries:
+        log.warning("Left out of the fit, as %s: row %s, counting from 0.", SUMMARY, listed(summaries))
+        cells = cells.filter(~np.isin(rows, summaries))
+        columns, left_out = choose_columns(table, cells, n_rows, overrides, text_model)
+        notation = _notation(table, cells, columns, stated)
+    for name, reason in left_out.items():
+        if reason in (FREE_TEXT, PICTURES, LOST_PICTURES):
+            log.warning("Column %r is left out: %s. Name it in `text` or `images` to use it.", name, reason)
+    return Encoder(columns, notation, table.folder, summaries), left_out
 
 
 def adapt_encoder(saved: Encoder | MatrixEncoder, table: Table, stated: Notation) -> Encoder:
     """Find a model's columns in another file, and see how that writes numbers and dates."""
-    first = next(table.batches(), None)
-    if first is None:
+    encoder, opening, n_rows = saved.among(table.columns), [], 0
+    for batch in table.batches():
+        opening.append(batch.cells[encoder.names])
+        if (n_rows := batch.stop) > POOL_SIZE:
+            break
+    if not n_rows:
         raise InputError(f"{table.name} has no rows.")
-    encoder = saved.among(table.columns)
-    decimal, date_order = _notation(table, first.cells, encoder.columns, stated)
-    return Encoder(
-        encoder.columns, Notation(decimal, date_order or encoder.notation.date_order), table.folder
-    )
+    cells = pl.concat(opening)
+    decimal, date_order = _notation(table, cells, encoder.columns, stated)
+    notation = Notation(decimal, date_order or encoder.notation.date_order)
+    summaries = _summaries(cells, encoder.columns, notation).tolist() if n_rows <= POOL_SIZE else []
+    return Encoder(encoder.columns, notation, table.folder, summaries)
+
+
+def _summaries(cells: pl.DataFrame, columns: Sequence[Column], notation: Notation) -> Array:
+    """Look in a few number columns, first in those that the last row fills."""
+    last = dict(zip(cells.columns, cells.row(-1), strict=True))
+    numbers = sorted((c for c in columns if c.kind == "number"), key=lambda c: last[c.name] is None)
+    values = [
+        to_quantities(column if column.dtype.is_numeric() else as_text(column), c.unit, notation.decimal)
+        for c in numbers[:SUMMED_COLUMNS]
+        for column in [cells[c.name]]
+    ]
+    return summary_rows(pl.DataFrame(values).to_numpy()) if values else np.empty(0, int)
 
 
 def _notation(table: Source, cells: pl.DataFrame, columns: Sequence[Column], stated: Notation) -> Notation:
     """Find how `table` writes numbers and dates, and keep its decimal mark for the writers."""
     scalars = [cells[column.name] for column in columns if column.kind in ("number", "date")]
     if not (isinstance(table, Table) and table.dialect):
-        return find_notation(scalars, stated, None)
+        notation = find_notation(scalars, stated, None)
+        # What made the frame's floats from a file would have read 1,234 too, if its comma were decimal.
+        has_floats = table.is_frame and any(column.dtype.is_float() for column in scalars)
+        return notation._replace(decimal=notation.decimal or ("." if has_floats else None))
     notation = find_notation(scalars, stated, table.dialect.separator)
     table.dialect = table.dialect._replace(decimal=notation.decimal)
     return notation

@@ -1,18 +1,33 @@
 """Read numbers, dates and words from cells as people write them."""
 
+import re
 from typing import NamedTuple
 
 import polars as pl
 
+from peakspread.columns.spellings import completed, spread
 from peakspread.errors import InputError
 from peakspread.sources.table import as_text
 
 MISSING = ["", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "Null", "NULL"]
+# What pandas reads as an empty cell, so that a file and its frame give the same features.
+_MARKS = pl.Series(
+    [
+        *("", "NA", "N/A", "n/a", "#N/A", "#N/A N/A", "#NA", "<NA>", "None", "null", "NULL"),
+        *("NaN", "nan", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
+    ]
+).implode()
 # Among numbers and dates these cannot be meant as words either.
-_NO_VALUE = r"^(?i:|\?|-+|–|—|\.|n/?a|nan|nat|null|none|#[a-z/0]+[!?]?)$"
+_NO_VALUE = r"^(?i:|\?|-+|–|—|\.|n/?a|nan|nat|null|none|\\n|#[a-z/0]+[!?]?)$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?$"
 _DAY_AND_MONTH = r"^\s*(\d\d?)[-/](\d\d?)[-/](\d\d)"
 _TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p")
+_ISO = {
+    "0000-00-00": "%Y-%m-%d",
+    "0000-00-00 00:00:00": "%Y-%m-%d %H:%M:%S",
+    "0000-00-00T00:00:00": "%Y-%m-%dT%H:%M:%S",
+}
+_YEAR_1000 = -354_285  # in days
 
 
 class Notation(NamedTuple):
@@ -34,13 +49,14 @@ def word_keys(cells: pl.Series) -> pl.Series:
     return plain_words(cells).str.replace(r"^(-?\d+)[.,](0|00)$|(\w)\.$", "${1}${3}")
 
 
-def without_unit(cells: pl.Series, unit: str) -> pl.Series:
-    return cells.str.strip_chars().str.strip_suffix(unit) if unit and cells.dtype == pl.String else cells
+def without_marks(cells: pl.Series) -> pl.Series:
+    """Text cells, with null for NA and the like."""
+    return cells.clone().scatter(cells.is_in(_MARKS).arg_true(), None)
 
 
 def filled(cells: pl.Series) -> pl.Series:
     """Which text cells are meant to hold a value."""
-    return ~cells.str.strip_chars().str.contains(_NO_VALUE).fill_null(True)
+    return ~without_marks(cells).str.strip_chars().str.contains(_NO_VALUE).fill_null(True)
 
 
 def _number_text(cells: pl.Series) -> pl.Series:
@@ -63,20 +79,24 @@ def _readings(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     return reading(".", ","), reading(",", ".")
 
 
+def plain_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
+    """The quick reading of text cells: null unless a program would write the number so."""
+    if decimal == ",":
+        cells = cells.str.replace(".", "x", literal=True).str.replace(",", ".", literal=True)
+    return cells.cast(pl.Float64, strict=False)
+
+
 def to_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
     """Null where a cell is no number, or where it is one like 1,234 and `decimal` is None."""
     if cells.dtype != pl.String:
         return cells.cast(pl.Float64)
-    simple = cells
-    if decimal == ",":
-        simple = cells.str.replace(".", "x", literal=True).str.replace(",", ".", literal=True)
-    numbers = simple.cast(pl.Float64, strict=False)
-    if numbers.null_count() == cells.null_count():
-        return numbers
-    rest = (numbers.is_null() & cells.is_not_null()).arg_true()
-    point, comma = _readings(cells.gather(rest))
-    best = comma.fill_null(point) if decimal == "," else point.fill_null(comma)
-    return numbers.scatter(rest, best if decimal else best.set((point != comma).fill_null(False), None))
+
+    def read(text: pl.Series) -> pl.Series:
+        point, comma = _readings(text)
+        best = comma.fill_null(point) if decimal == "," else point.fill_null(comma)
+        return best if decimal else best.set((point != comma).fill_null(False), None)
+
+    return completed(plain_numbers(cells, decimal), cells, read)
 
 
 def to_days(cells: pl.Series, order: str | None) -> pl.Series:
@@ -87,6 +107,16 @@ def to_days(cells: pl.Series, order: str | None) -> pl.Series:
         if cells.dtype in (pl.Duration, pl.Time):
             return cells.cast(pl.Duration("ms")).to_physical() / 86_400_000
         return to_days(as_text(cells), order)
+    # Most dates are ISO 8601, all of one form. Its year has four digits, which Polars does not insist on.
+    pattern = _ISO.get(re.sub(r"\d", "0", str(cells.first(ignore_nulls=True))))
+    days = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+    if pattern:
+        days = to_days(cells.str.to_datetime(pattern, time_unit="ms", strict=False), order)
+        days = days.scatter((days < _YEAR_1000).arg_true(), None)
+    return completed(days, cells, lambda text: _written_days(text, order))
+
+
+def _written_days(cells: pl.Series, order: str | None) -> pl.Series:
     text = cells.str.strip_chars().str.replace(r"(\d)T(\d)", "${1} ${2}").str.replace(r" ?(Z|UTC)$", "")
     text = text.str.replace(_DAY_AND_MONTH, "${1}/${2}/${3}").str.replace(r"^\d\d?:\d\d", "1970-01-01 ${0}")
     slashes = {"dmy": ["%d/%m/%y", "%d/%m/%Y"], "mdy": ["%m/%d/%y", "%m/%d/%Y"], None: []}[order]
@@ -108,13 +138,15 @@ def to_days(cells: pl.Series, order: str | None) -> pl.Series:
 
 def any_days(cells: pl.Series) -> pl.Series:
     """Days for the cells that are dates in either order of day and month."""
-    return to_days(cells, "dmy").fill_null(to_days(cells, "mdy"))
+    return completed(to_days(cells, "dmy"), cells, lambda text: to_days(text, "mdy"))
 
 
 def find_notation(columns: list[pl.Series], stated: Notation, separator: str | None) -> Notation:
     """Fill in what is not `stated` from the cells that can be read in only one way."""
-    texts = [column.drop_nulls() for column in columns if column.dtype == pl.String]
-    text = pl.concat([pl.Series(dtype=pl.String), *(t.gather_every(1 + len(t) // 5_000) for t in texts)])
+    texts = [
+        c.drop_nulls().cast(pl.String) for c in columns if c.dtype in (pl.String, pl.Categorical, pl.Enum)
+    ]
+    text = pl.concat([pl.Series(dtype=pl.String), *(spread(t, 5_000) for t in texts)])
     return Notation(stated.decimal or _find_decimal(text, separator), stated.date_order or _find_order(text))
 
 
@@ -122,7 +154,7 @@ def _find_decimal(text: pl.Series, separator: str | None) -> str | None:
     if not text.str.contains(",", literal=True).any():
         return _decimal_without_commas(text, separator)
     marked = text.filter(text.str.contains_any([",", "."]))
-    point, comma = _readings(marked.gather_every(1 + len(marked) // 10_000).str.replace(r"[^\d)-]+$", ""))
+    point, comma = _readings(spread(marked, 10_000).str.replace_all(r"^[\s<>=≤≥]+|[^\d)-]+$", ""))
     lead = comma.count() - point.count()
     if lead == 0 and marked.str.contains(r"^[$£]\d+,\d{3}$").any():
         return "."  # $1,234 is no price to the tenth of a cent
@@ -142,7 +174,8 @@ def _decimal_without_commas(text: pl.Series, separator: str | None) -> str | Non
         if separator == ";":
             raise InputError(
                 f"{numbers[0]!r} may have a decimal point or a thousands point. "
-                "Pass --decimal point or --decimal comma."
+                "Write the numbers without thousands marks, or say which.",
+                *("decimal point", "decimal comma"),
             )
     return "." if len(dotted) else None
 

@@ -81,10 +81,13 @@ def _frame_source(model: Any, X: Any, *, reset: bool) -> Source:
     if is_dask(X):
         from peakspread.sources.dask import DaskSource
 
-        return DaskSource(X, as_polars, as_polars(head).columns)
-    if not len(X):
+        source: Source = DaskSource(X, as_polars, as_polars(head).columns)
+    elif len(X):
+        source = MemoryTable("X", as_polars(X))
+    else:
         raise InputError(f"X has no rows (shape={X.shape}). Pass at least one.")
-    return MemoryTable("X", as_polars(X))
+    source.is_frame = True
+    return source
 
 
 def _matrix_source(model: Any, X: Any, *, reset: bool) -> Source:

@@ -78,9 +78,10 @@ class Output:
         return self.tally
 
     def _results(self) -> Iterator[tuple[Batch, Labeling, Array, Array]]:
-        """Each batch with its labeling, its labeled rows and the mask of its empty ones."""
+        """Each batch with its labeling, its labeled rows and the mask of those that hold no data."""
         self.tally = Tally(len(self.predictor.classes), self.min_confidence)
         n_rows, hidden = self.job.n_rows if self.job else None, not self.machine.progress
+        quiet = self.machine._replace(progress=False)
         with tqdm(
             desc="Labeling", total=n_rows, unit=" rows", unit_scale=True, leave=False, disable=hidden
         ) as bar:
@@ -89,7 +90,10 @@ class Output:
                 labeling = labeling._replace(confidence=labeling.confidence.astype(np.float64).round(4))
                 given.overrule(labeling)
                 empty = is_empty(batch.cells)
+                left_out = self.predictor.encoder.rows_left_out(batch.cells, batch.rows, quiet)
+                empty[[row - batch.start for row in left_out]] = True
                 empty[given.rows] = False
+                self.tally.leave_out({row: why for row, why in left_out.items() if empty[row - batch.start]})
                 self.tally.add(batch.start, labeling, given.rows, empty)
                 yield batch, labeling, given.rows, empty
                 bar.update(len(empty))

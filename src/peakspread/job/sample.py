@@ -73,17 +73,30 @@ def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, setti
         encoder, left_out = make_encoder(
             table,
             pool_cells.drop(settings.label_column or []),
+            pool,
             n_rows,
             settings.label_column,
             settings.overrides,
             settings.notation,
             settings.text_model,
         )
+        is_data = ~np.isin(pool, encoder.summaries)
+        pool, pool_cells = pool[is_data], _where(pool_cells, is_data)
     else:
         encoder, left_out = MatrixEncoder(cells.shape[1], has_vectors(settings.classes)), {}
     features = encoder.encode(pool_cells, pool, settings.machine)
+    _refuse_lost_pictures(encoder, features, pool_cells, pool, settings)
     other_features = encoder.encode(other_cells, others, settings.machine) if len(others) else features[:0]
     return Sample(encoder, left_out, pool_cells, Rows(pool, features), Rows(others, other_features))
+
+
+def _refuse_lost_pictures(
+    encoder: Encoder | MatrixEncoder, features: Features, cells: Cells, rows: Array, settings: Settings
+) -> None:
+    """A few unreadable pictures are left out, but where none can be read, the paths are wrong."""
+    if isinstance(encoder, Encoder) and any(np.isnan(vectors[:, 0]).all() for vectors in features.embeddings):
+        for why in encoder.rows_left_out(cells, rows, settings.machine).values():
+            raise InputError(f"Starting from the folder {str(encoder.folder)!r}, {why}, nor can any other.")
 
 
 def _where(cells: Cells, chosen: Array) -> Cells:

@@ -42,6 +42,7 @@ def describe_tally(tally: Tally, classes: Array) -> Summary:
         "isolated": tally.isolated,
         "left_blank": int(tally.left_blank.sum()),
         "empty_rows": tally.empty,
+        "rows_left_out": [{"row": row + 1, "reason": why} for row, why in tally.left_out.items()],
     }
 
 

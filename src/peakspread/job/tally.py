@@ -9,6 +9,7 @@ from peakspread.stages.assignment import Labeling
 
 CONFIDENCE_BINS = 20
 LISTED_ROWS = 20
+NAMED_ROWS = 1_000  # that are left out
 
 
 class Tally:
@@ -18,13 +19,18 @@ class Tally:
         self.given, self.inferred, self.left_blank = np.zeros((3, n_classes), np.int64)
         self.confidence_counts = np.zeros(CONFIDENCE_BINS, np.int64)  # of the rows that the model labeled
         self.least_certain: list[tuple[float, int, int]] = []  # confidence, row, class
+        self.left_out: dict[int, str] = {}  # the first rows that hold cells but no data, and why
 
     def __add__(self, other: "Tally") -> "Tally":
         total = copy(self)
         for name in ("n_rows", "isolated", "empty", "given", "inferred", "left_blank", "confidence_counts"):
             setattr(total, name, getattr(self, name) + getattr(other, name))
         total.least_certain = sorted(self.least_certain + other.least_certain)[:LISTED_ROWS]
+        total.leave_out(other.left_out)
         return total
+
+    def leave_out(self, reasons: dict[int, str]) -> None:
+        self.left_out = dict(sorted((self.left_out | reasons).items())[:NAMED_ROWS])
 
     def add(self, start: int, labeling: Labeling, given: Array, empty: Array) -> None:
         """Count a batch. `given` lists its labeled rows, and `empty` marks those with no cell."""

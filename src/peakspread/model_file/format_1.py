@@ -51,9 +51,7 @@ def read(header: dict[str, Any], arrays: dict[str, Array]) -> SavedModel:
 
 def _column(old: dict[str, Any]) -> Column:
     levels = ["", *(level for level in old["levels"] if level)] if old["kind"] == "category" else []
-    return Column(
-        old["name"], old["kind"], levels, old["unit"], old["length"], old["model"], opening_only=True
-    )
+    return Column(old["name"], old["kind"], levels, old["unit"], old["length"], old["model"], format_1=True)
 
 
 def _place(column: Column) -> int:

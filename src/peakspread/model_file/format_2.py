@@ -65,7 +65,7 @@ def _write_encoder(encoder: Encoder | MatrixEncoder) -> Header:
             "unit": c.unit,
             "length": c.length,
             "model": c.model,
-            "opening_only": c.opening_only,
+            "read_as_format_1": c.format_1,
         }
         for c in encoder.columns
     ]
@@ -77,7 +77,7 @@ def _read_encoder(saved: Header) -> Encoder | MatrixEncoder:
     if saved["kind"] != "table":
         return MatrixEncoder(saved["width"], saved["kind"] == "vectors", tuple(saved["names"]))
     columns = [
-        Column(c["name"], c["kind"], c["levels"], c["unit"], c["length"], c["model"], c["opening_only"])
+        Column(c["name"], c["kind"], c["levels"], c["unit"], c["length"], c["model"], c["read_as_format_1"])
         for c in saved["columns"]
     ]
     return Encoder(columns, Notation(saved["decimal_mark"], saved["date_order"]))

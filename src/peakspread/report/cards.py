@@ -8,7 +8,8 @@ import polars as pl
 from scipy import sparse
 
 from peakspread.columns.choice import EXPLANATION_COLUMNS, RESULT_COLUMNS
-from peakspread.columns.encoder import holds_vectors
+from peakspread.columns.content import to_pictures
+from peakspread.columns.vectors import holds_vectors
 from peakspread.embedding import thumbnail
 from peakspread.job import Job
 from peakspread.sources.table import as_text
@@ -56,7 +57,7 @@ class Display:
 
 def picture(job: Job, row: int, column: str, size: int) -> bytes | None:
     """A JPEG of the picture that one row names in `column`."""
-    return thumbnail(job.cells(np.array([row]))[column][0], job.table.folder, size)
+    return thumbnail(to_pictures(job.cells(np.array([row]))[column])[0], job.table.folder, size)
 
 
 def preview(fields: list[Field]) -> str:

@@ -28,6 +28,7 @@ class Source:
     name = "the table"
     columns: list[str]
     notes: Sequence[str] = ()  # what the user should know of how it was read
+    is_frame = False  # a program built it, so its types were chosen or parsed before
     folder = Path()  # where relative paths of pictures start
     image_columns: Sequence[str] = ()  # those known to hold pictures
     default_features: Sequence[str] | None = None  # where the format tells them from other columns

@@ -1,0 +1,117 @@
+"""Judge one column by its cells: what kind of feature it is, or why it is none."""
+
+import numpy as np
+import polars as pl
+
+from peakspread.columns.categories import MAX_LEVELS, are_shared, count_levels, kept_levels
+from peakspread.columns.encoder import Column
+from peakspread.columns.identifiers import are_codes, counts_rows
+from peakspread.columns.quantities import are_bounds, common_unit, to_quantities
+from peakspread.columns.spellings import spread
+from peakspread.columns.values import any_days, filled
+from peakspread.columns.vectors import as_lists, holds_vectors, usual_length, written_length
+from peakspread.stages.arrays import Array
+
+TYPE_ROWS = 1_000  # enough to tell numbers and dates from words
+GRADES = 20  # so few distinct values are a scale or a choice, and no measurement
+_VECTOR_ROWS = 30
+
+
+def judge(column: pl.Series, n_rows: int, insist: bool) -> Column | str:
+    """A feature, or the reason for none. With `insist`, only what cannot be encoded is left out."""
+    known = column.drop_nulls()
+    if known.is_empty():
+        return "empty"
+    if holds_vectors(known):
+        length = usual_length(as_lists(spread(known, TYPE_ROWS))) or usual_length(as_lists(known))
+        return Column(column.name, "embedding", length=length) if length else "empty"
+    if known.dtype.is_nested() or known.dtype in (pl.Binary, pl.Object):
+        return "neither numbers nor words"
+    some = spread(known, TYPE_ROWS)
+    if known.dtype in (pl.Categorical, pl.Enum):
+        some, known = some.cast(pl.String), known.cast(pl.String)
+        if _are_plain(some):  # the type says that these numbers are no quantities
+            return category(column, insist)
+    if some.dtype == pl.String and not _are_plain(some):
+        # Marks such as NA may fill most of a column, and leave a sample too few values to go by.
+        some = some.filter(filled(some))
+        some = spread(known := known.filter(filled(known)), TYPE_ROWS) if len(some) < TYPE_ROWS // 2 else some
+    feature = _typed(some) if some.dtype != pl.String else _written(some)
+    if feature is None:
+        return category(column, insist)
+    if insist or feature.kind == "embedding":
+        return feature
+    # A few rows are enough to accept most columns, but it takes all to reject one.
+    counts = len(known), n_rows * len(known) // len(column)
+    reason = _flaw(feature, some, *counts) and _flaw(feature, known, *counts)
+    return category(column, insist) if reason == "code" else reason or feature
+
+
+def category(column: pl.Series, insist: bool) -> Column | str:
+    counts = count_levels(column)
+    if not insist:
+        if counts.is_empty() or counts["count"][0] == len(column):
+            return "constant" if len(counts) else "empty"
+        if not are_shared(counts):
+            return (
+                "identifier" if 2 * len(counts) > counts["count"].sum() else f"over {MAX_LEVELS:,} categories"
+            )
+    return Column(column.name, "category", kept_levels(counts))
+
+
+def _are_plain(cells: pl.Series) -> bool:
+    return not cells.cast(pl.Float64, strict=False).null_count()
+
+
+def _typed(cells: pl.Series) -> Column | None:
+    if cells.dtype.is_temporal():
+        return Column(cells.name, "date")
+    return Column(cells.name, "number") if cells.dtype.is_numeric() else None
+
+
+def _written(cells: pl.Series) -> Column | None:
+    """The filled text cells as numbers, dates or vectors, if that is what they spell."""
+    if len(cells) and _are_plain(cells):
+        return Column(cells.name, "number")
+    distinct = cells.unique(maintain_order=True)
+    if 2 * distinct.str.contains("[0-9０-９]").sum() <= len(distinct):
+        return None
+    if len(distinct) <= GRADES and 2 * are_bounds(distinct).sum() >= len(distinct):
+        return None  # classes such as <30 and >30, which one bound would merge
+
+    def mostly(values: pl.Series) -> bool:
+        """A few stray words, or a few that recur, are to be pointed out: no reason to drop the column."""
+        unread = cells.filter(values.is_null())
+        few_cells = len(unread) <= max(2, len(cells) // 10) and 2 * len(unread) < len(cells)
+        return few_cells or (len(distinct) > 5 * GRADES and GRADES * unread.n_unique() <= len(distinct))
+
+    if mostly(any_days(cells)):
+        return Column(cells.name, "date")
+    for unit in dict.fromkeys(["", common_unit(distinct)]):
+        if mostly(to_quantities(cells, unit, ".")):
+            return Column(cells.name, "number", unit=unit)
+    is_varied = len(distinct) > min(GRADES, len(cells) // 2)
+    length = written_length(spread(cells, _VECTOR_ROWS)) if is_varied else 0
+    return Column(cells.name, "embedding", length=length) if length else None
+
+
+def sorted_values(feature: Column, cells: pl.Series) -> Array:
+    values = any_days(cells) if feature.kind == "date" else to_quantities(cells, feature.unit, ".")
+    return np.sort(values.drop_nulls().drop_nans().to_numpy())
+
+
+def _flaw(feature: Column, cells: pl.Series, n_seen: int, n_values: int) -> str | None:
+    """Why these numbers or dates measure nothing, if so."""
+    values = sorted_values(feature, cells)
+    if not len(values):
+        return "empty"
+    if not np.isfinite(values[[0, -1]]).all():
+        return None  # encoding names the cell
+    if values[0] == values[-1]:
+        return "constant"
+    if feature.kind == "date" or not (values == np.floor(values)).all():
+        return None
+    if counts_rows(feature.name, values, n_seen, n_values):
+        return "row number"
+    leading_zeros = cells.dtype == pl.String and cells.str.contains(r"^\s*0\d+\s*$").any()
+    return "code" if leading_zeros or are_codes(feature.name, values) else None

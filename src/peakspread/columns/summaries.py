@@ -1,0 +1,116 @@
+"""Find the rows that sum up other rows, such as totals, subtotals and means, from their numbers alone."""
+
+from math import comb
+
+import numpy as np
+
+from peakspread.stages.arrays import Array
+
+SUMMED_COLUMNS = 6  # enough to rule out luck
+_LUCK = 1e-4  # the most chance that all the matches in a table are accidents
+_SKIPPED = 3  # rows between groups that may belong to neither, such as the total of an outer group
+_TRIED = 5  # candidates of each kind, for each group
+_COMPARED_ROWS = 1_000
+_FEWEST_ROWS = 8
+
+
+def summary_rows(numbers: Array) -> Array:
+    """The positions of those rows of a whole table, in which NaN is an empty cell."""
+    is_data = np.isfinite(numbers).any(axis=1)
+    rows = left = np.flatnonzero(is_data)
+    values = np.ascontiguousarray(np.where(np.isfinite(numbers), numbers, np.nan).T)
+    # With the inner summaries gone, the outer ones follow their data directly.
+    while len(left) >= _FEWEST_ROWS:
+        found = left[_Groups(values[:, left]).summaries()]
+        found = found if len(found) else left[::-1][_Groups(values[:, left[::-1]]).summaries()]
+        if not len(found):
+            break
+        left = np.setdiff1d(left, found)
+    return np.setdiff1d(rows, left)
+
+
+class _Groups:
+    """Values by column, in which a summary may stand below each group of rows."""
+
+    def __init__(self, values: Array) -> None:
+        self.values, self.n_rows = values, values.shape[1]
+        self.some = values[:, :: 1 + self.n_rows // _COMPARED_ROWS]
+        known = np.ma.masked_invalid(self.some)
+        self.spread = known.std(axis=1).filled(0)
+        # The sum of rounded values strays from the rounded sum. Whole numbers are taken as exact.
+        step = 2 * _rounding(self.some[:, :100]).min(axis=1)
+        self.step = np.where(step < 1, step, 0)[:, None]
+
+    def summaries(self) -> list[int]:
+        """Only a run of groups that reaches the end of the table counts."""
+        found, start, luck = list[int](), 0, 1.0
+        while step := self._next(start, _SKIPPED if found else 0):
+            row, chance = step
+            found.append(row)
+            start, luck = row + 1, luck * chance
+        if found and self.n_rows - start <= _SKIPPED and luck < _LUCK:
+            return found + [row for row in range(start, self.n_rows) if self._luck(row, 0, found[0]) < _LUCK]
+        last = self.n_rows - 1
+        return [last] if self._luck(last, 0, last) < _LUCK else []
+
+    def _next(self, start: int, skipped: int) -> tuple[int, float] | None:
+        """The first row that sums up those from about `start`, and the chance that it does so by luck."""
+        size = 64 if start else self.n_rows  # a window, so that many groups cost no more than one
+        while True:
+            for first in range(start, min(start + skipped + 1, self.n_rows - 2)):
+                for row in first + self._candidates(self.values[:, first : first + size]):
+                    # Among this many rows, one match by luck is to be expected.
+                    if (luck := self._luck(row, first, row)) * (row - first) < 0.1:
+                        return int(row), luck
+            if start + size >= self.n_rows:
+                return None
+            size *= 8
+
+    def _candidates(self, values: Array) -> Array:
+        """The rows of which half the cells equal a running sum, mean, minimum or maximum."""
+        known = ~np.isnan(values)
+        sums, counts = np.where(known, values, 0).cumsum(axis=1), known.cumsum(axis=1).clip(1)
+        running = sums, sums / counts, np.fmin.accumulate(values, 1), np.fmax.accumulate(values, 1)
+        cells, slack = values[:, 2:], _rounding(values[:, 2:])
+        slacks = slack + self.step * np.sqrt(counts[:, 1:-1]), slack + self.step / 2, 0, 0
+        matches = [
+            (np.abs(cells - statistic[:, 1:-1]) <= within).sum(axis=0)
+            for statistic, within in zip(running, slacks, strict=True)
+        ]
+        n_cells = known[:, 2:].sum(axis=0)
+        # The likeliest come first. Ties with a minimum or a maximum are common, so must hold in every cell.
+        kinds = 2 * matches[0] >= n_cells, 2 * matches[1] >= n_cells, np.maximum(*matches[2:]) == n_cells
+        return 2 + np.concatenate([np.flatnonzero(kind)[:_TRIED] for kind in kinds])
+
+    def _luck(self, row: int, first: int, stop: int) -> float:
+        """The chance that a row of data would be as like one statistic of the rows from `first` to `stop`."""
+        columns = ~np.isnan(self.values[:, row]) & ~np.isnan(self.values[:, first:stop]).all(axis=1)
+        cells, body, some = self.values[columns, row], self.values[columns, first:stop], self.some[columns]
+        if not len(cells):
+            return 1
+        n, rounding = (~np.isnan(body)).sum(axis=1), _rounding(cells)
+        mean, spread, low, high = (f(body, axis=1) for f in (np.nanmean, np.nanstd, np.nanmin, np.nanmax))
+        median = [np.median(column[~np.isnan(column)]) for column in body]
+        statistics = np.array(
+            [n * mean, mean, median, low, high, spread, spread * np.sqrt(n / (n - 1).clip(1))]
+        )
+        slack = rounding + self.step[columns, 0] * np.array([np.sqrt(n), *[np.full(len(n), 0.5)] * 6])
+        luck = 1.0
+        for statistic, within in zip(statistics, slack, strict=True):
+            alike = np.abs(some - cells[:, None]) <= within[:, None]
+            width = np.maximum(2.5 * self.spread[columns], np.abs(cells - mean)) + 1e-300
+            chances = np.maximum((alike.sum(axis=1) - 1) / some.shape[1], 2 * within / width)
+            chances = np.where((cells < low) | (cells > high), chances / (stop - first), chances)
+            matched = (np.abs(cells - statistic) <= within) & (chances < 0.05)
+            # Columns go together, so a match that other rows share is no evidence, however many it spans.
+            if 2 * matched.sum() >= len(cells) and alike[matched].all(axis=0).sum() <= 3:
+                luck = min(luck, comb(len(cells), int(matched.sum())) * float(chances[matched].prod()))
+        return luck
+
+
+def _rounding(values: Array) -> Array:
+    """Half a unit of each value's last decimal, up to the sixth."""
+    slack = 5e-7 + 2e-7 * np.abs(values)  # float32 keeps no more
+    for decimals in range(5, -1, -1):
+        np.copyto(slack, 0.5000001 * 10.0**-decimals, where=values.round(decimals) == values)
+    return np.asarray(np.where(np.isnan(slack), 1, slack))
