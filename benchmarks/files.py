@@ -21,6 +21,9 @@ import pyarrow.parquet as pq
 import peakspread
 from benchmarks.measure import in_fresh_process, markdown_table, peak_megabytes, timed
 from peakspread.cli.main import main as command
+from peakspread.stages import learner
+from peakspread.stages.assignment import Labeling
+from peakspread.stages.classifier import Classifier
 
 N_COLUMNS, N_CLASSES, LABELS_A_CLASS = 8, 10, 5
 CHUNK = 1_000_000
@@ -67,27 +70,29 @@ def label(source, target):
             raise RuntimeError(messages.getvalue())
 
 
-class NoModel:
-    """Takes the model's place, so that only reading, encoding and writing are timed."""
-
-    scaled_, estimated_accuracy_, accuracy_interval_ = False, np.nan, (np.nan, np.nan)
-    n_features_in_, classes_ = N_COLUMNS, np.arange(N_CLASSES)
+@contextlib.contextmanager
+def without_the_model(source, target):
+    """Leave only reading, encoding and writing: reuse one run's fit, and make up each batch's labels."""
     confidence = np.random.default_rng(0).random(CHUNK)
 
-    def __init__(self, **options):
-        pass
+    def made_up(classifier, features, device="cpu"):
+        n = len(features)
+        return Labeling(np.arange(n) % N_CLASSES, confidence[:n].copy(), np.zeros(n, bool))
 
-    def fit(self, X, y, pool):
-        return self
+    def once(function):
+        results = []
 
-    def predict_with_confidence(self, X):
-        return np.arange(len(X)) % N_CLASSES, self.confidence[: len(X)], np.zeros(len(X), bool)
+        def repeat(*arguments):
+            results[:] = results or [function(*arguments)]
+            return results[0]
 
-    def suspects(self):
-        return [], [], [], []
+        return repeat
 
-    def suggest(self, n):
-        return np.arange(n)
+    steps = {name: once(getattr(learner, name)) for name in ("build_structure", "learn", "suggest")}
+    with mock.patch.multiple(learner, **steps):
+        label(source, target)
+        with mock.patch.object(Classifier, "label", made_up):
+            yield
 
 
 def copy_with_polars(source, target):
@@ -104,7 +109,7 @@ def beside_polars(folder):
         write_input(source, 1_000_000)
         label(source, target)  # warms the imports and the kernels
         _, whole = timed(partial(label, source, target))
-        with mock.patch.object(peakspread, "PeakSpreading", NoModel):
+        with without_the_model(source, target):
             _, ours = timed(partial(label, source, target))
         _, peer = timed(partial(copy_with_polars, source, target))
         rows.append([suffix, f"{peer:.2f} s", f"{ours:.2f} s", f"{ours / peer:.1f}", f"{whole:.2f} s"])

@@ -13,12 +13,12 @@ from peakspread.sources.cluster import connected
 
 
 def run(options: Namespace) -> None:
+    saved = read_model(options.model).predictor
     with (
         staged_outputs(options) as paths,
         open_input(options) as table,
         connected(options.scheduler) as client,
     ):
-        saved = read_model(options.model).predictor
         predictor = replace(saved, encoder=adapt_encoder(saved.encoder, table, notation_of(options)))
         output = Output(
             table, predictor, machine_of(options), min_confidence=options.min_confidence, client=client
