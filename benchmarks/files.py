@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 import peakspread
 from benchmarks.measure import in_fresh_process, markdown_table, peak_megabytes, timed
 from peakspread.cli.main import main as command
+from peakspread.sources.files import open_table, write_table
 from peakspread.stages import learner
 from peakspread.stages.assignment import Labeling
 from peakspread.stages.classifier import Classifier
@@ -102,6 +103,11 @@ def copy_with_polars(source, target):
         pl.read_parquet(source).write_parquet(target)
 
 
+def copy_with_peakspread(source, target):
+    with open_table(source) as table:
+        write_table(target, target.name, table, ((batch.cells, pl.DataFrame()) for batch in table.batches()))
+
+
 def beside_polars(folder):
     rows = []
     for suffix in (".csv", ".parquet"):
@@ -112,8 +118,11 @@ def beside_polars(folder):
         with without_the_model(source, target):
             _, ours = timed(partial(label, source, target))
         _, peer = timed(partial(copy_with_polars, source, target))
-        rows.append([suffix, f"{peer:.2f} s", f"{ours:.2f} s", f"{ours / peer:.1f}", f"{whole:.2f} s"])
-    header = ["1,000,000 x 8", "Polars read and write", "label without the model", "ratio", "label in all"]
+        _, copied = timed(partial(copy_with_peakspread, source, target))
+        rows.append(
+            [suffix, *(f"{taken:.2f} s ({taken / peer:.1f})" for taken in (peer, copied, ours, whole))]
+        )
+    header = ["1,000,000 x 8", "Polars read and write", "ours", "label without the model", "label in all"]
     print(markdown_table(header, rows), end="\n\n")
 
 

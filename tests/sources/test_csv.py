@@ -153,8 +153,8 @@ def test_stray_quotes_are_part_of_their_cells(files, separator, strays):
 
 @pytest.mark.parametrize("letter", ["Dear Bob,\nthanks", "One,\ntwo,\nthree", "a, b\n\nc, d\ne, f\nso\ng"])
 def test_a_letter_whose_lines_look_like_rows_stays_one_cell(files, letter):
-    cells = files.parse(f'text,label\nhello,a\n"{letter}",b\nbye,\n')
-    assert cells["text"].to_list() == ["hello", letter, "bye"]
+    cells = files.parse(f'text,label\nhello,a\n"{letter}",b\nbye,\n' + f'"{letter}",\n' * 5)
+    assert cells["text"].to_list() == ["hello", letter, "bye", *[letter] * 5]
 
 
 @pytest.mark.parametrize("block", [8, 2**20])
@@ -238,6 +238,12 @@ def test_rows_are_measured_as_the_standard_library_reads_them(rows):
     measured = Rows(text.getvalue().encode(), ",")
     assert measured.with_stray_quotes_escaped() is measured
     assert measured.widths.tolist() == [len(row) for row in rows]
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(widths=st.lists(st.integers(1, 200), min_size=1))
+def test_long_rows_are_measured(widths):
+    assert Rows(b"".join(b"," * (width - 1) + b"\n" for width in widths), ",").widths.tolist() == widths
 
 
 @settings(derandomize=True, deadline=None, max_examples=100)

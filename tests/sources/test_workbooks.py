@@ -88,6 +88,15 @@ def test_an_excel_table_takes_in_the_new_columns(files):
     assert (table.ref, table.autoFilter.ref, table.column_names) == ("B2:E5", "B2:E5", [*ROWS[0], "new"])
 
 
+def test_a_workbook_with_macros_keeps_its_ending(files):
+    save()
+    kinds = ("openxmlformats-officedocument.spreadsheetml.sheet.main", "ms-excel.sheet.macroEnabled.main")
+    edit(lambda part, text: text.replace(*kinds))
+    assert files.read(files.copy("in.xlsx", "out.xlsm")).shape == (3, 4)
+    with pytest.raises(InputError, match=r"must end with \.xlsm"):
+        files.copy("out.xlsm", "out.xlsx")
+
+
 def strict(part, text):
     text = text.replace("schemas.openxmlformats.org/spreadsheetml/2006", "purl.oclc.org/ooxml/spreadsheetml")
     return text.replace(

@@ -4,6 +4,7 @@ A format is a line in `FORMATS` and a module with `read(name, path, options) -> 
 too, the module has `write(path, name, table, parts)`. It is imported only when it is needed.
 """
 
+import codecs
 import os
 import shutil
 import sys
@@ -35,9 +36,11 @@ class Format(NamedTuple):
 
 FORMATS = (
     Format("delimited", (".csv", ".tsv", ".txt", ""), is_text=True),
-    Format("json_objects", (".jsonl", ".ndjson", ".json"), (b'{"', b"[{", b"[\n", b"[\r\n"), is_text=True),
+    Format(
+        "json_objects", (".jsonl", ".ndjson", ".json"), (b'{"', b"[{", b"[ ", b"[\n", b"[\r\n"), is_text=True
+    ),
     Format("parquet", (".parquet", ".pq"), (b"PAR1",)),
-    Format("excel", (".xlsx",)),
+    Format("excel", (".xlsx", ".xlsm")),
     Format("annotated", (".h5ad",), (b"\x89HDF",)),
     Format("npy", (".npy",), (b"\x93NUMPY",), is_output=False),
     Format("sqlite", (".sqlite", ".sqlite3"), (b"SQLite format 3\0",), is_output=False),
@@ -93,7 +96,7 @@ def _recognize(name: str, path: Path, suffix: str) -> str:
     found = _by_signature(_start(path)) or named
     if found.is_text:
         with reading_bytes(name, path) as stream:
-            start = stream.read(_SIGNATURE_BYTES)
+            start = stream.read(_SIGNATURE_BYTES).removeprefix(codecs.BOM_UTF8)
         found = _by_signature(start) or found
         if not found.is_text or start.lower().startswith((b"<?xml", b"<!doctype", b"<html", b"%pdf")):
             raise unsupported(name)

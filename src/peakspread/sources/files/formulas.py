@@ -14,10 +14,10 @@ _HARMLESS = r"^\s*(?:[-+=@]+|[-+][\d.,]+(?:[eE][-+]?\d+)?\s*%?)\s*$"  # a number
 def guarded(cells: pl.Series) -> pl.Series:
     if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return cells
-    # Class names repeat, and are seldom like formulas.
-    values = cells.unique().cast(pl.String)
-    risky = values.filter(values.str.contains(_FORMULA) & ~values.str.contains(_HARMLESS))
-    return cells.cast(pl.String).replace(risky, "'" + risky) if len(risky) else cells
+    text = cells.cast(pl.String)
+    if not (risky := text.str.contains(_FORMULA)).any():
+        return cells
+    return ("'" + text).zip_with((risky & ~text.str.contains(_HARMLESS)).fill_null(False), text)
 
 
 def unguarded(cells: pl.Series) -> pl.Series:

@@ -39,7 +39,15 @@ class Rows:
     @cached_property
     def widths(self) -> Array:
         """The number of cells in each row."""
-        return np.diff(np.searchsorted(np.flatnonzero(self._separators), self.ends), prepend=0) + 1
+        return self._count_by_row(self._separators) + 1
+
+    def _count_by_row(self, flags: Array) -> Array:
+        """How many of each row's bytes are flagged, counted 64 at a time."""
+        packed = np.packbits(flags, bitorder="little")
+        words = np.pad(packed, (0, 8 - len(packed) % 8)).view("<u8")
+        at, bit = self.ends >> 6, (self.ends & 63).astype(np.uint64)
+        before = np.cumsum(np.bitwise_count(words), dtype=np.intp)[at] - np.bitwise_count(words[at] >> bit)
+        return np.diff(before, prepend=0)
 
     def __getitem__(self, at: int) -> bytes:
         return self.data[self.ends[at - 1] if at else 0 : self.ends[at]]
@@ -94,13 +102,20 @@ class Rows:
         A cell spans lines only if those lines are not each a row of the table.
         """
         standard = self.with_stray_quotes_escaped()
+        if len(standard.ends) == len(self._line_ends):
+            return standard
+        is_chance = standard._most_swallowed() <= _SEPARATORS_BY_CHANCE.get(self.separator, 0)
         may_lack = int(width > 3)  # in a narrower table, any line of prose would pass for a row
-        if len(standard.ends) == len(self._line_ends) or self._has_short_line(width - may_lack):
+        if (is_chance and not standard.misfits(width)) or self._has_short_line(width - may_lack):
             return standard
         by_line = self._escaped(rb'[^"\n]')
-        swallowed = np.count_nonzero(by_line._separators) - np.count_nonzero(standard._separators)
-        is_chance = swallowed <= _SEPARATORS_BY_CHANCE.get(self.separator, 0) and not standard.misfits(width)
-        return standard if is_chance or by_line.misfits(width, may_lack) else by_line
+        return standard if by_line.misfits(width, may_lack) else by_line
+
+    def _most_swallowed(self) -> int:
+        """The most separators within the quotes of one row that spans lines."""
+        n_lines = np.diff(np.searchsorted(self._line_ends, self.ends), prepend=0)
+        quoted = self._count_by_row(self._bytes == ord(self.separator)) - (self.widths - 1)
+        return int(quoted[n_lines > 1].max(initial=0))
 
     def _has_short_line(self, width: int) -> bool:
         """A quick way to rule out most text with real line breaks."""

@@ -12,14 +12,12 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from lxml import etree
 
-from peakspread.errors import InputError
 from peakspread.sources.files.excel import package
 from peakspread.sources.files.excel.package import Element, column_letters, column_number, numbered
 from peakspread.sources.files.excel.sheet import SheetTable
 from peakspread.sources.files.excel.values import storable
 from peakspread.sources.table import Parts, flat
 
-_CONTENT_TYPES = "[Content_Types].xml"
 # Characters that XML forbids or changes, and text that looks like the escape for one.
 _TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
@@ -29,11 +27,6 @@ def write(path: Path, table: SheetTable, parts: Parts) -> None:
     names = results[0].columns if results else []
     rows = dict(enumerate((row for added in results for row in added.iter_rows()), table.header_row + 1))
     with ZipFile(table.path) as source, ZipFile(path, "w") as target:
-        if b"spreadsheetml.sheet.main" not in source.read(_CONTENT_TYPES):
-            raise InputError(
-                f"{table.name} is a template or has macros, so a copy of it cannot be an .xlsx file. "
-                "Save it as .xlsx first, or write another format."
-            )
         edited = _edited_parts(source, table, names, rows)
         for part in source.namelist():
             target.writestr(ZipInfo(part), edited.get(part) or source.read(part), ZIP_DEFLATED)

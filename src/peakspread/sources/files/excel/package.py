@@ -12,6 +12,11 @@ WORKBOOK = "xl/workbook.xml"
 Element = Any
 
 
+def suffix_of(archive: ZipFile) -> str:
+    """Excel opens a workbook only under the ending that fits its kind."""
+    return ".xlsm" if b"macroEnabled.main" in archive.read("[Content_Types].xml") else ".xlsx"
+
+
 def parse(archive: ZipFile, part: str) -> Element:
     return etree.fromstring(archive.read(part))
 

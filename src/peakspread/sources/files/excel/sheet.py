@@ -13,7 +13,14 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from peakspread.errors import InputError
 from peakspread.sources.files.cells import typed_column
-from peakspread.sources.files.excel.package import WORKBOOK, column_letters, numbered, parse, sheet_part
+from peakspread.sources.files.excel.package import (
+    WORKBOOK,
+    column_letters,
+    numbered,
+    parse,
+    sheet_part,
+    suffix_of,
+)
 from peakspread.sources.files.header import HEAD_ROWS, find_header
 from peakspread.sources.names import listed, matching
 from peakspread.sources.table import MemoryTable, ReadOptions, check_width
@@ -34,6 +41,7 @@ class SheetTable(MemoryTable):
             ):
                 sheet = _choose_sheet(book, options.sheet)
                 self.part = sheet_part(archive, book.sheet_names.index(sheet.name))
+                self.suffix = suffix_of(archive)
                 rows = _rows(name, sheet)
                 texts = [["" if cell is None else str(cell) for cell in row] for row in rows[:HEAD_ROWS]]
                 unknown = _formulas_without_results(archive, self.part)
