@@ -144,6 +144,12 @@ def test_the_first_visible_table_is_read_unless_a_sheet_is_named(files):
     assert "One, Two" in str(files.refusal("in.xlsx", sheet="Three"))
 
 
+def test_a_list_of_labels_keeps_its_last_empty_rows(files):
+    save([["a"], ["b"], [""], [""]])
+    assert files.read("in.xlsx", header_row=0).height == 2
+    assert files.read("in.xlsx", header_row=0, keep_empty_rows=True).height == 4
+
+
 def test_a_merged_cell_counts_for_each_of_its_rows(files):
     book = save([["Pets"], *ROWS])
     book.active.merge_cells("A1:C1")

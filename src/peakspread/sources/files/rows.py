@@ -47,7 +47,7 @@ class Rows:
         words = np.pad(packed, (0, 8 - len(packed) % 8)).view("<u8")
         at, bit = self.ends >> 6, (self.ends & 63).astype(np.uint64)
         before = np.cumsum(np.bitwise_count(words), dtype=np.intp)[at] - np.bitwise_count(words[at] >> bit)
-        return np.diff(before, prepend=0)
+        return np.asarray(np.diff(before, prepend=0))
 
     def __getitem__(self, at: int) -> bytes:
         return self.data[self.ends[at - 1] if at else 0 : self.ends[at]]
@@ -104,20 +104,20 @@ class Rows:
         standard = self.with_stray_quotes_escaped()
         if len(standard.ends) == len(self._line_ends):
             return standard
-        is_chance = standard._most_swallowed() <= _SEPARATORS_BY_CHANCE.get(self.separator, 0)
-        may_lack = int(width > 3)  # in a narrower table, any line of prose would pass for a row
-        if (is_chance and not standard.misfits(width)) or self._has_short_line(width - may_lack):
+        at, n_swallowed = standard._most_swallowed()
+        if n_swallowed <= _SEPARATORS_BY_CHANCE.get(self.separator, 0) and not standard.misfits(width):
             return standard
-        by_line = self._escaped(rb'[^"\n]')
-        return standard if by_line.misfits(width, may_lack) else by_line
+        may_lack = int(width > 3)  # in a narrower table, any line of prose would pass for a row
+        # That one row rules out most text with real line breaks, and quickly.
+        for rows in (Rows(standard[at], self.separator), self):
+            by_line = rows._escaped(rb'[^"\n]')
+            if by_line.misfits(width, may_lack):
+                return standard
+        return by_line
 
-    def _most_swallowed(self) -> int:
-        """The most separators within the quotes of one row that spans lines."""
-        n_lines = np.diff(np.searchsorted(self._line_ends, self.ends), prepend=0)
+    def _most_swallowed(self) -> tuple[int, int]:
+        """Of the rows that span lines, the one with most separators within its quotes, and their number."""
+        spans_lines = np.diff(np.searchsorted(self._line_ends, self.ends), prepend=0) > 1
         quoted = self._count_by_row(self._bytes == ord(self.separator)) - (self.widths - 1)
-        return int(quoted[n_lines > 1].max(initial=0))
-
-    def _has_short_line(self, width: int) -> bool:
-        """A quick way to rule out most text with real line breaks."""
-        lines = Rows(self.data.replace(b'"', b"'"), self.separator)
-        return any(lines[at].strip() for at in np.flatnonzero(lines.widths < width).tolist())
+        at = int(np.where(spans_lines, quoted, -1).argmax())
+        return at, int(quoted[at])

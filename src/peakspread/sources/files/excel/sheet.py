@@ -3,6 +3,8 @@
 import re
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -28,37 +30,37 @@ from peakspread.sources.table import MemoryTable, ReadOptions, check_width
 
 class SheetTable(MemoryTable):
     def __init__(self, name: str, path: Path, options: ReadOptions) -> None:
-        if not is_zipfile(path):
-            raise InputError(
-                f"{name} is damaged, locked or not an .xlsx workbook. Save it as plain .xlsx or CSV."
-            )
-        self.path = path
-        try:
-            with (
-                path.open("rb") as file,
-                CalamineWorkbook.from_filelike(file) as book,
-                ZipFile(path) as archive,
-            ):
-                sheet = _choose_sheet(book, options.sheet)
-                self.part = sheet_part(archive, book.sheet_names.index(sheet.name))
-                self.suffix = suffix_of(archive)
-                rows = _rows(name, sheet)
-                texts = [["" if cell is None else str(cell) for cell in row] for row in rows[:HEAD_ROWS]]
-                unknown = _formulas_without_results(archive, self.part)
-        except (CalamineError, BadZipFile, zlib.error, KeyError, etree.XMLSyntaxError) as error:
-            raise InputError(f"Cannot read {name} as an Excel workbook: {error}") from None
+        with _opened(name, path) as (book, archive):
+            sheet = _choose_sheet(book, options.sheet)
+            self.path, self.suffix = path, suffix_of(archive)
+            self.part = sheet_part(archive, book.sheet_names.index(sheet.name))
+            rows = _rows(name, sheet)
+            if options.keep_empty_rows and rows:
+                rows += [[None] * len(rows[0])] * (_last_row(archive, self.part) - len(rows))
+            unknown = _formulas_without_results(archive, self.part)
+        texts = [["" if cell is None else str(cell) for cell in row] for row in rows[:HEAD_ROWS]]
         header = find_header(name, texts, options.header_row)
         if place := min((place for place in unknown if place[0] >= header.n_rows), default=None):
             raise InputError(
                 f"Cell {column_letters(place[1])}{place[0]} of {name} has a formula that was never "
                 "calculated. Open the workbook in a spreadsheet, recalculate it and save it."
             )
-        self.header_row = header.n_rows  # from 1; 0 for none
-        body = rows[header.n_rows :]
-        cells = pl.DataFrame(
-            [typed_column(str(at), [row[at] for row in body]) for at in range(len(header.names))]
-        )
-        super().__init__(name, cells, header.names, [f"Read the sheet {sheet.name!r}.", *header.notes])
+        self.header_row, body = header.n_rows, rows[header.n_rows :]  # from 1; 0 for none
+        columns = [typed_column(str(at), [row[at] for row in body]) for at in range(len(header.names))]
+        notes = [f"Read the sheet {sheet.name!r}.", *header.notes]
+        super().__init__(name, pl.DataFrame(columns), header.names, notes)
+
+
+@contextmanager
+def _opened(name: str, path: Path) -> Iterator[tuple[CalamineWorkbook, ZipFile]]:
+    """Calamine gives the values, and the archive what calamine does not tell."""
+    if not is_zipfile(path):
+        raise InputError(f"{name} is damaged, locked or no .xlsx workbook. Save it as plain .xlsx or CSV.")
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book, ZipFile(path) as archive:
+            yield book, archive
+    except (CalamineError, BadZipFile, zlib.error, KeyError, etree.XMLSyntaxError) as error:
+        raise InputError(f"Cannot read {name} as an Excel workbook: {error}") from None
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> Any:
@@ -90,6 +92,11 @@ def _rows(name: str, sheet: Any) -> list[list[Any]]:
             if left < len(row):
                 row[left] = rows[top][left]
     return rows
+
+
+def _last_row(archive: ZipFile, part: str) -> int:
+    """The number of the last row that the sheet lists, filled or not."""
+    return max(number for number, _ in numbered(parse(archive, part).iter("{*}row")))
 
 
 def _value(cell: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from peakspread.errors import InputError
 
-_DIGITS = 15
+_DIGITS, _TOO_LARGE = 15, 10**15
 _LONGEST_TEXT = 32_767
 _FIRST_DAY = date(1900, 3, 1)  # Excel has no days before 1900, and gives that year a 29th of February
 
@@ -21,13 +21,13 @@ def storable(value: Any, row_number: int) -> Any:
     return value if _fits(value) else str(value)
 
 
-def _fits(value: Any) -> bool:
+def _fits(value: object) -> bool:
     if isinstance(value, float):
         return isfinite(value)
     if isinstance(value, int):
-        return abs(value) < 10**_DIGITS
+        return abs(value) < _TOO_LARGE
     if isinstance(value, Decimal):
-        return bool(Decimal(f"{value:.{_DIGITS}g}") == value)
+        return Decimal(f"{value:.{_DIGITS}g}") == value
     if isinstance(value, datetime):
         return value.tzinfo is None and value.date() >= _FIRST_DAY
     return not isinstance(value, date) or value >= _FIRST_DAY
