@@ -70,6 +70,15 @@ def test_the_file_is_private_plain_and_versioned(tmp_path):
         LabelStore(path)
 
 
+def test_two_servers_can_share_a_store(tmp_path):
+    with closing(LabelStore(tmp_path / "store")) as first, closing(LabelStore(tmp_path / "store")) as second:
+        seen = second.revision()
+        first.add([Entry("1", "add", "a")])
+        assert second.revision() != seen
+        second.add([Entry("2", "add", "b")])
+        assert [entry.label for entry in first.entries()] == ["a", "b"]
+
+
 def test_a_correction_after_rows_moved_does_not_land_on_a_twin(tmp_path):
     def label(cells, step, name, row):
         table = MemoryTable("table", pl.DataFrame({"word": cells}))

@@ -217,8 +217,10 @@ def test_a_reload_a_second_tab_and_a_killed_server_lose_nothing(serve, animals, 
     before = server.path.read_bytes()
     tab, other = open_tab(server.address), open_tab(server.address)
     first = shown_row(tab)
+    assert shown_row(other) == first
     tab.keyboard.press("1")
     expect_saved(other, 4)
+    assert shown_row(other) != first
     tab.reload()
     expect_saved(tab, 4)
 

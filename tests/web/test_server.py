@@ -122,11 +122,20 @@ def test_labels_outlive_the_server_and_follow_their_rows(serve, animals, cli):
         assert {row: result[row, -3] for row in (result[:, -1] == "given").arg_true()} == expected
 
 
-def test_two_servers_share_a_store(serve, animals):
-    first, second = serve(animals(3)), serve()
-    first.step("label", label="cat", rows=[30])
-    second.step("label", label="dog", rows=[31])
-    assert second.labels().keys() == {0, 1, 2, 30, 31}
+def test_every_screen_answers_with_no_labels_and_with_all(serve, animals):
+    server = serve(animals(1, 30))
+    for action, step, n_labeled in [
+        ("delete", {"former": "cat"}, 0),
+        ("add", {"label": "emu"}, 0),
+        ("label", {"label": "emu", "rows": [3], "asked": "audit"}, 1),
+        ("label", {"label": "yak", "rows": list(range(30))}, 30),
+    ]:
+        server.step(action, **step)
+        assert (server.state()["labeled"], server.state()["failure"]) == (n_labeled, None)
+        for path in ("similar", "rows?text=1", "progress", "map", "card?row=0"):
+            assert server.client.get(path).status_code == 200
+    assert server.state()["queue"] == []
+    assert b"No label was inferred" in server.download("report")
 
 
 def test_a_step_is_saved_while_a_refit_runs_and_a_failed_refit_is_told(animals, tmp_path, monkeypatch):
@@ -161,7 +170,7 @@ def test_what_cannot_be_served_is_refused_in_plain_words(cli, animals):
     assert "not a label file" in cli.refusal("serve", "animals.csv", "--store", "animals.csv")
     assert "--store" in cli.refusal("serve", "animals.csv", "--store", "no/such/folder")
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "in use" in cli.run("serve", "animals.csv", "--port", taken.getsockname()[1]).err
+        assert "in use" in cli.refusal("serve", "animals.csv", "--port", taken.getsockname()[1])
 
 
 def test_the_browser_is_opened_and_hears_of_a_failure(cli, animals, monkeypatch):

@@ -10,6 +10,9 @@ from peakspread.labels.store import Entry
 from peakspread.sources.names import counting_order
 from peakspread.stages.arrays import Array
 
+# The page has no rounds, and one label says nothing of a trend. Its last fifth stands in for the last round.
+_LEAST_ROUND = 10
+
 
 class Overlay:
     """Where the steps lead. Class names are text here, as in the store."""
@@ -59,6 +62,7 @@ class Overlay:
         return labels._replace(
             audited=np.intersect1d(np.array(audited, np.int64), rows),
             skipped=np.setdiff1d(np.array(skipped, np.int64), rows),
+            recent=np.fromiter(labeled, np.int64)[-max(_LEAST_ROUND, len(rows) // 5) :],
             typos=np.flatnonzero([str(name) in slips for name in labels.classes.tolist()]),
         )
 

@@ -19,6 +19,7 @@ Field = dict[str, Any]  # name; kind: picture, text or value; and the cell as te
 
 LONGEST_CELL = 20_000  # letters; some eight pages
 _PROSE_WORDS = 4  # a column that the model does not read is still shown as text if its cells have this many
+_PREVIEW_LETTERS = 120
 _LOOKED_AT = 100  # rows
 _SHOWN_AS = {"image": "picture", "text": "text"}
 
@@ -60,12 +61,10 @@ def picture(job: Job, row: int, column: str, size: int) -> bytes | None:
     return thumbnail(to_pictures(job.cells(np.array([row]))[column])[0], job.table.folder, size)
 
 
-def preview(fields: list[Field]) -> str:
-    """A line that helps to recognize a row."""
-    if fields[0]["kind"] == "value":
-        return ", ".join(f"{field['name']} {field['value']}" for field in fields[:2])[:120]
-    text: str = fields[0]["value"]
-    return text if len(text) <= 120 else f"{text[:120]}…"
+def preview(row: int, fields: list[Field]) -> str:
+    """A line that helps to recognize a row: the start of its text, or else its number."""
+    text = next((field["value"] for field in fields if field["kind"] == "text"), "") or f"Row {row + 1:,}"
+    return text if len(text) <= _PREVIEW_LETTERS else f"{text[:_PREVIEW_LETTERS]}…"
 
 
 def _kind_of(cells: pl.Series, job: Job) -> str:

@@ -59,7 +59,7 @@ def _history(workspace: Workspace, standing: Standing) -> list[View]:
     ]
     rows = np.array([step["row"] for step in single], np.int64)
     for step, fields in zip(single, workspace.display.fields(job, rows, 2), strict=True):
-        step["preview"] = preview(fields)
+        step["preview"] = preview(step["row"], fields)
     return steps
 
 
@@ -68,7 +68,7 @@ def progress(workspace: Workspace) -> View:
     found = findings(job)
     for item in (*found["new_groups"], *found["suspects"][:_PREVIEWED_SUSPECTS]):
         [fields] = workspace.display.fields(job, np.array([item["row"]]), 2)
-        item["preview"] = preview(fields)
+        item["preview"] = preview(item["row"], fields)
     names = ("labels", "estimate", "low", "high")
     estimates = [dict(zip(names, point, strict=True)) for point in workspace.ledger.store.estimates()]
     curve = [point for point in estimates if point["labels"] < len(job.labels.rows)]

@@ -4,7 +4,6 @@ import logging
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -121,10 +120,13 @@ class Workspace:
             return self.model._replace(version=standing.version, failure=str(error) or type(error).__name__)
 
     def _assess(self) -> None:
-        job = self.model.job
-        with job.settings.machine.running():
-            accuracy = job.fit.assessment.accuracy if job.fit else None
-        self.accuracy = None if accuracy is None or isnan(accuracy.estimate) else accuracy
-        if self.accuracy:
+        job, accuracy = self.model.job, None
+        try:
+            with job.settings.machine.running():
+                accuracy = job.fit.assessment.accuracy if job.fit and job.fit.assessment.kind else None
+        except Exception:  # labeling can go on without an estimate
+            logging.getLogger("peakspread").exception("Estimating the accuracy failed.")
+        self.accuracy = accuracy
+        if accuracy:
             with suppress(StoreError):  # the curve can do without a point
-                self.ledger.store.note_estimate(len(job.labels.rows), self.accuracy)
+                self.ledger.store.note_estimate(len(job.labels.rows), accuracy)

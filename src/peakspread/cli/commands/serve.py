@@ -6,7 +6,8 @@ import sys
 import threading
 import webbrowser
 from argparse import Namespace
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from peakspread.atomic import scratch_folder
@@ -32,7 +33,7 @@ def run(options: Namespace) -> None:
         site = Site(Path(options.input), path, scratch)
         with (
             open_input(options) as table,
-            closing(LabelStore(path)) as store,
+            _store_of(site) as store,
             serving(make_app(site), options.port) as guard,
         ):
             _announce(guard.address, path, options)
@@ -54,6 +55,18 @@ def _store_path(options: Namespace) -> Path:
     source = source.resolve() if source.name in ("", "..") else source
     part = re.sub(r"[^\w-]", "_", options.sheet or options.table or "")
     return source.with_name(".".join(filter(None, [source.name, part, "labels.sqlite"])))
+
+
+@contextmanager
+def _store_of(site: Site) -> Iterator[LabelStore]:
+    """If the table never opens, a store that was made for it goes again."""
+    is_new = not site.store.exists()
+    try:
+        with closing(LabelStore(site.store)) as store:
+            yield store
+    finally:
+        if is_new and site.workspace is None:
+            site.store.unlink(missing_ok=True)
 
 
 def _announce(address: str, store: Path, options: Namespace) -> None:

@@ -38,6 +38,7 @@ const controls = h(
 
 let card = null;
 let keyed = []; // fixed while a row is shown, so that no key changes its meaning under the user's finger
+let shownAfter; // the latest step when the row came up
 let waiting = false;
 let listed = "";
 
@@ -54,6 +55,8 @@ export function enter(parameters) {
 }
 
 export function update() {
+  const [latest] = state.history;
+  if (latest?.row === card?.row && latest?.id !== shownAfter) card = null; // another tab has answered it
   if (!card && !waiting) show(upcoming()[0]);
   else if (card && state.classes.length <= KEYS.length) showChoices();
   const listing = JSON.stringify([state.history, state.classes.length]);
@@ -76,6 +79,7 @@ function preload(next) {
 function show(next) {
   card = next ?? null;
   waiting = false;
+  shownAfter = state.history[0]?.id;
   stage.dataset.row = card?.row ?? "";
   stage.dataset.asked = card?.asked ?? "";
   clear.hidden = !card?.label;

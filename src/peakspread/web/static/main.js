@@ -42,6 +42,7 @@ function showStanding() {
   const { labeled, accuracy } = state;
   const unsaved = outbox.steps.length;
   fill(part("tally"), counted(labeled, "label"), accuracy && ` · about ${percent(accuracy.estimate)} right`);
+  part("tally").title = accuracy ? `90% interval: ${percent(accuracy.low)} to ${percent(accuracy.high)}` : "";
   const [standing, words] = !unsaved
     ? ["saved", "Saved"]
     : isBlocked()

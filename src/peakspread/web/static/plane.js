@@ -4,7 +4,7 @@ const MARGIN = 28;
 const CELL = 6; // pixels; a name is written only on cells that hold no point
 const MOST_NAMES = 40;
 const NAME_HEIGHT = 16;
-const NAME_REACH = 70; // pixels from its class
+const NAME_REACH = 140; // pixels from its class
 
 export class Plane {
   /** Coordinates run from 0 to 1. A code is a position in `classes`, or -1. */
