@@ -9,6 +9,8 @@ import polars as pl
 import pytest
 
 import peakspread
+from peakspread.labels.given import GivenLabels
+from peakspread.sources.files import open_table
 
 EXPECTED = ["cat", "dog"] * 30
 WALKTHROUGH = Path(__file__).parents[2] / "docs" / "walkthrough.md"
@@ -28,7 +30,7 @@ def unlabeled(cli, blobs):
 def test_the_rows_are_those_of_the_library(cli, unlabeled):
     form = cli.table("suggest", "in.csv", "-n", 5)
     rows = peakspread.suggest(unlabeled["x", "y"].to_numpy(), 5)
-    assert form.columns == ["row", "label", "x", "y", "code", "day", "row_check"]
+    assert form.columns == ["row", "label", "skip", "x", "y", "code", "day", "asked", "row_check"]
     assert form["row"].cast(int).to_list() == (rows + 1).tolist()
     assert form["x"].cast(float).equals(unlabeled["x"][rows])
     assert form["label"].count() == 0
@@ -67,9 +69,7 @@ def test_the_table_may_change_its_format_and_gain_labels(cli, unlabeled, blobs):
 
 
 @pytest.mark.parametrize("without_check", [False, True])
-@pytest.mark.parametrize(
-    "other", [pl.DataFrame.reverse, lambda t: t.with_columns(x=t["x"] + 1), pl.DataFrame.head]
-)
+@pytest.mark.parametrize("other", [lambda t: t.with_columns(x=t["x"] + 1), pl.DataFrame.head])
 def test_a_file_for_other_data_is_refused(cli, unlabeled, other, without_check):
     form = filled_in(cli.table("suggest", "in.csv", "-n", 8))
     form.drop(["row_check"] * without_check).write_csv("form.csv")
@@ -78,18 +78,58 @@ def test_a_file_for_other_data_is_refused(cli, unlabeled, other, without_check):
     assert "form.csv belongs to other data" in cli.refusal("label", "other.csv", "--labels", "form.csv")
 
 
-def test_a_file_written_by_hand(cli, blobs):
-    blobs(60, 1).write_csv("in.csv")
-    Path("more.csv").write_text("Row,Class\n2,dog\n,\n1,Cat\n2,dog\n")
-    summary = cli.summary("label", "in.csv", "--labels", "more.csv")
-    assert [(entry["given"], entry["inferred"]) for entry in summary["classes"]] == [(1, 29)] * 2
-    Path("more.csv").write_text("row,label\n1,dog\n")
-    assert "Row 1 is labeled 'dog' in more.csv and also 'cat'" in cli.refusal(
-        "label", "in.csv", "--labels", "more.csv"
-    )
-    assert "would change the input" in cli.refusal(
-        "suggest", "in.csv", "--labels", "more.csv", "-o", "more.csv"
-    )
+@pytest.mark.parametrize("with_column", [False, True])
+def test_forms_outlive_new_rows_and_a_new_order(cli, unlabeled, with_column):
+    table = pl.concat([unlabeled[:6]] * 2)  # each row twice
+    table.write_csv("in.csv")
+    form = filled_in(cli.table("audit", "in.csv", "-n", 12))
+    form[:6].write_csv("one.csv")
+    form[6:].write_csv("two.csv")
+    later = pl.concat([table, unlabeled[6:]]).reverse()
+    (later.with_columns(source=pl.lit("web")) if with_column else later).write_excel("in.xlsx")
+    result = cli.table("label", "in.xlsx", "--labels", "one.csv", "two.csv")
+    assert result["predicted_label"].to_list() == (EXPECTED + EXPECTED[:6])[::-1]
+    assert (result["status"] == "given").to_list() == [False] * 54 + [True] * 12
+
+
+def test_a_correction_is_counted(cli, blobs):
+    blobs().write_csv("in.csv")
+    Path("more.csv").write_text("row,label\n1,dog\n2,dog\n")
+    assert "Labels changed by a later file: 1" in cli.run("label", "in.csv", "--labels", "more.csv").err
+
+
+def test_a_skipped_row_does_not_come_back(cli, blobs):
+    blobs(60, 56).write_csv("in.csv")
+    form = cli.table("suggest", "in.csv")
+    assert form["best_guess"].equals(filled_in(form)["label"])
+    form.with_columns(skip=pl.Series(["x", "TRUE", "no", None])).write_csv("form.csv")
+    for command in ("suggest", "audit"):
+        assert set(cli.table(command, "in.csv", "--labels", "form.csv")["row"]) == set(form["row"][2:])
+
+
+def test_an_audit_hides_the_guess_and_measures(cli, blobs):
+    blobs().write_csv("in.csv")
+    form = cli.table("audit", "in.csv", "-n", 20)
+    assert "best_guess" not in form.columns
+    filled_in(form)[:15].write_csv("form.csv")
+    with open_table("in.csv") as table:
+        audited = GivenLabels(table, None, ["form.csv"]).labels.audited
+    assert (audited + 1).tolist() == sorted(map(int, form["row"][:15]))
+
+
+def test_a_form_shows_only_what_helps_and_runs_nothing(cli, blobs):
+    table = blobs().with_columns(pl.col("label").replace("cat", "=cat"), note=pl.lit("=1+1"), secret=7)
+    table.with_columns(vector=pl.concat_list("x", "y"), photo=pl.lit(b"bytes")).write_parquet("in.pq")
+    form = cli.table("suggest", "in.pq", "--ignore", "secret")
+    assert form.columns == ["row", "label", "best_guess", "skip", "x", "y", "note", "asked", "row_check"]
+    assert (set(form["note"]), set(form["best_guess"])) == ({"'=1+1"}, {"'=cat", "dog"})
+    form.with_columns(label="best_guess").write_csv("form.csv")
+    assert len(cli.summary("label", "in.pq", "--labels", "form.csv")["classes"]) == 2
+
+    cli.run("suggest", "in.pq", "-o", "form.xlsx")
+    sheet, choices = openpyxl.load_workbook("form.xlsx").worksheets
+    assert str(sheet.data_validations.dataValidation[0].sqref) == "B2:B31"
+    assert [(cell.value, cell.data_type) for cell in choices["A"]] == [("=cat", "s"), ("dog", "s")]
 
 
 def test_the_file_is_read_in_the_dialect_that_was_stated_for_its_table(cli, blobs):

@@ -87,7 +87,8 @@ def _add_labels_and_features(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("labels").add_argument
     many: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
     add("--label-column", metavar="NAME", help="default: the column named label, class or target")
-    add("--labels", metavar="FILE", help="filled-in files from `suggest`, or one label a row", **many)
+    add("--labels", metavar="FILE", help="filled-in forms, labels by identifier, or one label a row", **many)
+    add("--id-column", metavar="NAME", help="the column that joins those files to the table")
     add("--classes", metavar="NAME", help="the class names, or a file that lists them", **many)
     add(
         "--unlabeled",

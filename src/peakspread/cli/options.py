@@ -12,11 +12,13 @@ from peakspread.columns.values import Notation
 from peakspread.errors import InputError
 from peakspread.job import Job, Settings
 from peakspread.job.job import NO_LABELS
+from peakspread.labels.class_list import read_class_list
 from peakspread.labels.given import GivenLabels
 from peakspread.labels.ledger import with_store
+from peakspread.labels.protection import check_replaceable, seal
 from peakspread.labels.store import is_store
 from peakspread.machine import Machine
-from peakspread.sources.files import ReadOptions, Table, format_of, open_table
+from peakspread.sources.files import Dialect, ReadOptions, Table, format_of, open_table
 from peakspread.sources.files.outputs import staged
 from peakspread.sources.names import listed
 
@@ -37,16 +39,40 @@ def staged_outputs(options: Namespace) -> Iterator[dict[str | None, Path]]:
     outputs = [named.get(name) for name in ("output", "report", "save_model", "plot")]
     inputs = [options.input, *named.get("labels", []), *([options.model] if "model" in named else [])]
     with staged(outputs, inputs) as paths:
+        like = Dialect(options.separator or ",", encoding=options.encoding or "utf-8")
+        for name in filter(None, outputs):
+            check_replaceable(name, like)
         yield paths
+        for name, path in paths.items():
+            check_replaceable(str(name), like)  # it may have been saved in the meantime
+            seal(path)
 
 
-def read_given(table: Table, options: Namespace) -> GivenLabels:
+def read_given(table: Table, options: Namespace, mostly_labeled: bool = False) -> GivenLabels:
     stores = [name for name in options.labels if is_store(name)]
     forms = [name for name in options.labels if name not in stores]
-    given = GivenLabels(table, options.label_column, forms, options.unlabeled)
+    given = GivenLabels(
+        table,
+        options.label_column,
+        forms,
+        options.unlabeled,
+        classes=read_class_list(options.classes),
+        id_column=options.id_column,
+        pictures=options.image_column,
+        mostly_labeled=mostly_labeled,
+    )
     for name in stores:
         given.labels = with_store(given.labels, name, table, given.column)
     return given
+
+
+def describe_given(given: GivenLabels) -> dict[str, object]:
+    return {
+        "label_column": given.column,
+        "unlabeled": given.blanks,
+        "changed_labels": given.n_changed,
+        "unmatched_labels": given.lost,
+    }
 
 
 def require_labels(table: Table, given: GivenLabels, options: Namespace) -> None:
@@ -75,11 +101,16 @@ def settings_of(options: Namespace, given: GivenLabels) -> Settings:
     return Settings(
         given.column,
         Overrides(
-            options.features, options.ignore, options.categorical, options.text_column, options.image_column
+            options.features,
+            options.ignore,
+            options.categorical,
+            options.text_column,
+            options.image_column,
+            given.id_columns,
         ),
         notation_of(options),
         options.text_model,
-        dict.fromkeys(options.classes) or None,
+        given.classes,
         metric=options.metric,
         scale=scales[options.scale],
         machine=machine_of(options),

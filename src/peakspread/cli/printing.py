@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from unicodedata import east_asian_width
 
 from peakspread.job.findings import RATES
-from peakspread.job.summary import Summary
+from peakspread.job.summary import TYPO, Summary
 from peakspread.sources.names import listed
 
 _SHOWN_CLASSES = 100
@@ -50,6 +50,7 @@ def _lines(summary: Summary) -> Iterator[str]:
         yield "Unlabeled: " + listed(
             [f"{count:,} {mark or 'empty'}" for mark, count in summary["unlabeled"].items()]
         )
+    yield from _label_lines(summary)
     if "classes" in summary:
         yield from _class_lines(summary)
     if "accuracy" in summary:
@@ -63,6 +64,15 @@ def _left_out_lines(rows: list[Summary]) -> Iterator[str]:
         yield "Row {row:,} is left unlabeled: {reason}.".format(**row)
     if len(rows) > _SHOWN_LEFT_OUT:
         yield "More rows are left unlabeled. They have the status `empty`, and --json says why."
+
+
+def _label_lines(summary: Summary) -> Iterator[str]:
+    if summary.get("changed_labels"):
+        yield f"Labels changed by a later file: {summary['changed_labels']:,}"
+    for name, count in summary.get("unmatched_labels", {}).items():
+        yield f"Labels in {name} whose rows the table no longer has, or has with other cells: {count:,}"
+    for typo in summary.get("typos", []):
+        yield TYPO.format(**typo)
 
 
 def _class_lines(summary: Summary) -> Iterator[str]:

@@ -34,6 +34,7 @@ class Overrides(NamedTuple):
     categorical: Sequence[str] = ()
     text: Sequence[str] = ()
     images: Sequence[str] = ()
+    identifiers: Sequence[str] = ()  # no features, unless they name pictures or the user says so
 
     def among(self, columns: Sequence[str]) -> "Overrides":
         """Spell each name as the table does. A comma separates names unless it is part of one."""
@@ -109,6 +110,12 @@ def _as_told(
             name in only and content.holds_pictures(column, table.folder)
         ):
             choices[name] = Column(name, "image", model=DEFAULT_IMAGE_MODEL)
+        elif (
+            name in overrides.identifiers
+            and name not in only
+            and not content.holds_pictures(column, table.folder)
+        ):
+            choices[name] = "identifier"
         elif only:
             choices[name] = judge(column, n_rows, insist=True) if name in only else "not chosen"
     return choices

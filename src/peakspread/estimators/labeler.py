@@ -27,6 +27,7 @@ class Labeler(ClassifierMixin, BaseEstimator):
 
     n_jobs: int | None
     verbose: bool
+    unlabeled: Any = -1  # a parameter only where a subclass makes it one
     _predictor: Predictor
 
     @property
@@ -48,8 +49,8 @@ class Labeler(ClassifierMixin, BaseEstimator):
             self.__dict__ = before
             raise
 
-    def _read_labels(self, y: Any, n_rows: int) -> Labels:
-        labels = read_labels(y, n_rows)
+    def _read_labels(self, y: Any, n_rows: int, classes: Array | None = None) -> Labels:
+        labels = read_labels(y, n_rows, self.unlabeled, classes)
         if not len(labels.rows):
             raise InputError(NO_LABELS)
         return labels
@@ -79,7 +80,7 @@ class Labeler(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the labeled rows of `X`."""
         source, predictor = self._new_rows(X)
-        labels = self._read_labels(y, source.count_rows())
+        labels = self._read_labels(y, source.count_rows(), predictor.classes)
         predicted = np.asarray(results.prediction(source, predictor, self._machine).labels[labels.rows])
         weights = None if sample_weight is None else np.asarray(sample_weight)[labels.rows]
         return float(np.average(labels.classes[labels.codes] == predicted, weights=weights))

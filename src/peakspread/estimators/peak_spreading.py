@@ -1,6 +1,7 @@
 """The default labeler: scikit-learn's interface over a job."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,9 +25,10 @@ from peakspread.job.classes import read_classes
 from peakspread.job.findings import RATES, class_lines, findings
 from peakspread.job.job import NO_LABELS, Explanation, Suspects
 from peakspread.job.saving import model_of
+from peakspread.job.summary import TYPO, describe_typos
 from peakspread.labels.given import GivenLabels
 from peakspread.labels.labels import Labels
-from peakspread.labels.vectors import read_labels
+from peakspread.labels.vectors import marks_of, read_labels
 from peakspread.model_file import SavedModel
 from peakspread.sources.source import Source
 from peakspread.sources.table import Table
@@ -46,6 +48,8 @@ class PeakSpreading(SavableLabeler):
     classes : list or mapping, optional
         The class names, each perhaps with a description, or with a vector for ready embeddings.
         Texts can be labeled from these alone. A label that is none of them is refused.
+    unlabeled : value or list, optional
+        What marks an unlabeled row, besides None, NaN and "". By default -1. With "", -1 is a class too.
     text_model : str
         The name on the Hugging Face hub, or the folder, of the model that embeds texts.
     metric : {"auto", "euclidean", "cosine", "precomputed", "affinity"}
@@ -90,6 +94,7 @@ class PeakSpreading(SavableLabeler):
     text: str | Sequence[str] | None = None
     images: str | Sequence[str] | None = None
     classes: Iterable[Any] | Mapping[Any, Any] | None = None
+    unlabeled: Any = None
     text_model: str = DEFAULT_TEXT_MODEL
     metric: str = "auto"
     scale: bool | str = "auto"
@@ -220,13 +225,15 @@ class PeakSpreading(SavableLabeler):
 
     def _read_y(self, y: Any, table: Source) -> tuple[Labels, str | None]:
         """The labels, and the table's column that holds them."""
-        column = None
+        column, classes = None, read_classes(self.classes)
         if isinstance(y, str) and isinstance(table, Table):
-            given = GivenLabels(table, y)
+            given = GivenLabels(table, y, unlabeled=marks_of(self.unlabeled), classes=classes)
             labels, column = given.labels, given.column
         else:
             labels = (
-                Labels() if y is None and self.classes is not None else read_labels(y, table.count_rows())
+                Labels()
+                if y is None and self.classes is not None
+                else read_labels(y, table.count_rows(), self.unlabeled, classes)
             )
         if not len(labels.rows) and self.classes is None:
             raise InputError(NO_LABELS)
@@ -255,6 +262,8 @@ class PeakSpreading(SavableLabeler):
 
     def _take(self, job: Job) -> None:
         self._job, self._predictor, fit = job, job.predictor, job.fitted
+        for typo in describe_typos(job.labels):
+            warnings.warn(TYPO.format(**typo | {"row": typo["row"] - 1}), stacklevel=3)
         used = set(job.encoder.names) if job.table.columns else set()
         self._inputs = [c if c in used else None for c in job.table.columns if c != job.settings.label_column]
         self.transduction_, self.confidence_, self.isolated_ = (

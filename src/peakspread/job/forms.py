@@ -2,27 +2,69 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from peakspread.job.job import Job
-from peakspread.labels.label_files import CHECK, ROW, row_checks
-from peakspread.sources.files import write_table
+from peakspread.labels.label_files import ASKED, AUDIT, CHECK, FORM_COLUMNS, GUESS, ROW, SKIP
+from peakspread.labels.labels import class_order
+from peakspread.labels.matching import row_keys
+from peakspread.sources import files
 from peakspread.sources.names import free_names
-from peakspread.sources.table import MemoryTable, Sample, Table
+from peakspread.sources.table import Table
 from peakspread.stages.arrays import Array
 
+_LONGEST_TEXT = 30_000  # characters; a cell of a workbook holds little more
 
-def write_form(path: Path, name: str, job: Job, rows: Array, label_column: str) -> None:
-    """Row numbers, the label column, the rows' cells, and the check that ties them to the table."""
-    chosen = Sample(rows, job.cells(rows).drop(job.settings.label_column or []))
-    shown = [column for column in chosen.cells if not column.dtype.is_nested()]
-    names = free_names([column.name for column in shown], [ROW, label_column, CHECK])
+
+def write_form(
+    path: Path, name: str, job: Job, rows: Array, label_column: str, audit: bool, identifiers: pl.DataFrame
+) -> None:
+    """`identifiers` has a line for each row of the table, or no column. An audit shows no guess."""
+    assert isinstance(job.table, Table)
+    cells = job.cells(rows).drop(job.settings.label_column or [])
+    shown = [*(column.gather(rows) for column in identifiers), *_readable(cells, job, job.table)]
+    names = free_names([column.name for column in shown], [*FORM_COLUMNS, label_column])
+    empty = pl.Series([None] * len(rows), dtype=pl.String)
+    guesses = [] if audit or job.fit is None else [pl.Series(GUESS, job.explain(rows).labels.tolist())]
     columns = [
         pl.Series(ROW, rows + 1),
-        pl.Series(label_column, [None] * len(rows), pl.String),
+        empty.alias(label_column),
+        *guesses,
+        empty.alias(SKIP),
         *(column.alias(name) for column, name in zip(shown, names, strict=True)),
-        row_checks(chosen),
+        pl.Series(ASKED, [AUDIT if audit else "suggested"] * len(rows)),
+        pl.Series(CHECK, row_keys(cells)),
     ]
-    form = MemoryTable(job.table.name, pl.DataFrame(columns))
-    form.dialect = job.table.dialect if isinstance(job.table, Table) else None
-    write_table(path, name, form, ((batch.cells, pl.DataFrame()) for batch in form.batches()))
+    classes = job.labels.classes.tolist()
+    choices = [classes[code] for code in class_order(job.labels.classes) if code not in job.labels.typos]
+    files.write_form(path, name, pl.DataFrame(columns), job.table.dialect, {label_column: choices})
+
+
+def write_filled_form(path: Path, name: str, job: Job) -> None:
+    """The given labels alone, as a form that still applies when the rows move."""
+    labels = job.labels
+    columns = {
+        ROW: labels.rows + 1,
+        "label": labels.classes[labels.codes].tolist(),
+        ASKED: pl.Series(np.where(np.isin(labels.rows, labels.audited), AUDIT, "")).replace("", None),
+        CHECK: row_keys(job.cells(labels.rows).drop(job.settings.label_column or [])),
+    }
+    files.write_form(path, name, pl.DataFrame(columns))
+
+
+def _readable(cells: pl.DataFrame, job: Job, table: Table) -> list[pl.Series]:
+    """The columns that help a person to choose: no vectors or bytes, and none that the user ignores."""
+    vectors = [column.name for column in job.encoder.columns if column.kind == "embedding"]
+    hidden = {*vectors, *table.derived_columns, *job.settings.overrides.among(table.columns).ignore}
+    shown = []
+    for column in cells.drop(hidden, strict=False):
+        if isinstance(column.dtype, pl.Struct) and "path" in column.struct.fields:
+            column = column.struct.field("path").alias(column.name)  # a picture, as Hugging Face stores it
+        if column.dtype == pl.String:
+            shown.append(column.str.slice(0, _LONGEST_TEXT))
+        elif column.dtype == pl.List(pl.String) or not (
+            column.dtype.is_nested() or column.dtype == pl.Binary
+        ):
+            shown.append(column)
+    return shown

@@ -11,6 +11,7 @@ from peakspread.job.classes import class_shares, class_vectors
 from peakspread.job.sample import gather_sample
 from peakspread.job.settings import Settings
 from peakspread.job.thinning import labels_to_fit
+from peakspread.labels.doubts import settle_doubts
 from peakspread.labels.labels import Labels
 from peakspread.machine import Machine
 from peakspread.predictor import Predictor, joined
@@ -95,7 +96,13 @@ class Job:
     def _checked(self, labels: Labels) -> Labels:
         return labels.within(self.settings.classes) if self.settings.classes else labels
 
+    def _points(self, rows: Array) -> Array:
+        self._sample = self._sample.holding(rows, self.table, self.settings)
+        points = self.settings.method.embed(self.structure, self._sample.features_of(rows))
+        return np.asarray(points.toarray() if hasattr(points, "toarray") else points)
+
     def _learn(self, labels: Labels) -> None:
+        labels = settle_doubts(labels, self._points)
         settings, chosen = self.settings, labels_to_fit(labels)
         self.labels, self.example_rows = labels, labels.rows[chosen]
         self._sample = self._sample.holding(self.example_rows, self.table, settings)

@@ -40,6 +40,7 @@ class Output:
     min_confidence: float = 0
     explain: bool = False  # add the runner-up class and the nearest labeled row
     client: Any = None  # of a Dask cluster
+    identifiers: pl.DataFrame = field(default_factory=pl.DataFrame)  # of every row, where the table has none
     tally: Tally = field(init=False)
 
     @classmethod
@@ -60,7 +61,7 @@ class Output:
             return write_parts(self, path)
         table = self.table
         assert isinstance(table, Table)
-        usual = RESULT_COLUMNS + EXPLANATION_COLUMNS * self.explain
+        usual = (*self.identifiers.columns, *RESULT_COLUMNS) + EXPLANATION_COLUMNS * self.explain
         names = free_names(usual, table.columns)
         table.notes += [
             f"The table has a column {taken!r}, so the new one is {new!r}."
@@ -70,7 +71,21 @@ class Output:
         # A spreadsheet that expects decimal commas would take 0.125 for 125.
         comma = bool(table.dialect and table.dialect.decimal == ",") and format_of(name) == "delimited"
         parts = (
-            (result[0].cells, pl.DataFrame(dict(zip(names, self._columns(*result, comma), strict=True))))
+            (
+                result[0].cells,
+                pl.DataFrame(
+                    dict(
+                        zip(
+                            names,
+                            [
+                                *self.identifiers[result[0].start : result[0].stop],
+                                *self._columns(*result, comma),
+                            ],
+                            strict=True,
+                        )
+                    )
+                ),
+            )
             for result in self._results()
         )
         # A cluster needs no second thread to stay busy, and a wait for it must yield to Ctrl-C.

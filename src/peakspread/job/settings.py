@@ -8,6 +8,12 @@ from peakspread.columns.values import Notation
 from peakspread.embedding.text import DEFAULT_TEXT_MODEL
 from peakspread.machine import Machine
 from peakspread.stages import learner
+from peakspread.stages.features import Features
+
+
+def _embed(structure: Any, features: Features) -> Any:
+    """Some rows as points in the structure's metric."""
+    return structure.index.embed(features)
 
 
 class Method(NamedTuple):
@@ -15,6 +21,7 @@ class Method(NamedTuple):
 
     build_structure: Callable[..., Any] = learner.build_structure
     learn: Callable[..., Any] = learner.learn
+    embed: Callable[..., Any] = _embed
 
 
 class Settings(NamedTuple):

@@ -1,105 +1,107 @@
-"""Labels that come in a file of their own: a filled-in `suggest` file, or one label a row."""
+"""Read labels that come in a file of their own: a filled-in form, a table with identifiers, or a list."""
 
-import hashlib
+import os
+from collections import Counter
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from peakspread.columns.values import plain_words, to_numbers
 from peakspread.errors import InputError
 from peakspread.labels.classes import LABEL_NAMES
-from peakspread.sources.files import Dialect, ReadOptions, Sample, open_table
-from peakspread.sources.names import find_column, listed, matching, plain_name
-from peakspread.stages.arrays import Array
+from peakspread.labels.matching import KEY
+from peakspread.sources.files import Dialect, ReadOptions, Table, open_table, unguarded
+from peakspread.sources.names import listed, matching, numbered_names
+from peakspread.sources.table import as_text
 
-ROW, CHECK = "row", "row_check"
+# The columns that a form adds to the table's own, besides the one for the labels.
+ROW, SKIP, GUESS, ASKED, CHECK = FORM_COLUMNS = ("row", "skip", "best_guess", "asked", "row_check")
+AUDIT = "audit"
+_NO = ["", "no", "n", "false", "0"]
 
 
 class LabelFile(NamedTuple):
     name: str
-    rows: Array
     labels: pl.Series
-    others: pl.DataFrame  # its other columns, which show what data it belongs to
-    numbered: bool
+    others: pl.DataFrame  # its other columns, which say what row each line is about
+    skipped: pl.Series
+    audited: pl.Series
 
-    def verify(self, sample: Sample, table_name: str) -> None:
-        """Refuse a file whose rows are not the table's. `sample` holds no label column."""
-        if self.others.is_empty():
-            return
-        own = np.flatnonzero(np.isin(self.rows, sample.rows))
-        theirs, ours = self.others[own], sample.cells[np.searchsorted(sample.rows, self.rows[own])]
-        if check := matching([CHECK], theirs.columns):
-            stated, actual = plain_words(theirs[check[0]]), row_checks(Sample(self.rows[own], ours))
-        elif shared := matching(theirs.columns, ours.columns):
-            stated = row_checks(Sample(self.rows[own], theirs.select(matching(shared, theirs.columns))))
-            actual = row_checks(Sample(self.rows[own], ours.select(shared)))
-        else:
-            return
-        # A row that was added by hand has no check.
-        if len(wrong := (stated != actual).arg_true()):
-            raise InputError(
-                f"{self.name} belongs to other data: its row {self.rows[own[wrong[0]]] + 1:,} differs from "
-                f"that of {table_name}. Pass the table it was made from, with rows and columns unchanged."
-            )
+    def words(self, name: str) -> pl.Series | None:
+        return words_of(self.others, name)
 
 
-def row_checks(sample: Sample) -> pl.Series:
-    """A short digest of each row's number and cells.
-
-    A spreadsheet may round the cells that it shows, but it leaves this word alone. Numbers count by
-    their first digits and columns in any order, so the table itself may change its format.
-    """
-    columns = [_comparable(sample.cells[name]) for name in sorted(sample.cells.columns, key=plain_name)]
-    rows = zip(sample.rows.tolist(), *columns, strict=True)
-    digests = [
-        hashlib.sha256(repr([cell for cell in row if cell != ""]).encode()).hexdigest() for row in rows
-    ]
-    return pl.Series(CHECK, [f"r{digest[:10]}" for digest in digests], pl.String)
+def words_of(cells: pl.DataFrame, name: str) -> pl.Series | None:
+    found = matching([name], cells.columns)
+    return as_text(cells[found[0]]).fill_null("").str.strip_chars().str.to_lowercase() if found else None
 
 
-def _comparable(cells: pl.Series) -> list[str]:
-    words = plain_words(cells).fill_null("").str.replace(r"[ t]00:00:00(\.0+)?$", "")
-    numbers = to_numbers(words.str.replace(",", ".", literal=True), ".")
-    return [word if number is None else f"{number:.10g}" for word, number in zip(words, numbers, strict=True)]
-
-
-def read_label_file(source: str, label_column: str | None, n_rows: int, like: Dialect) -> LabelFile:
-    cells = _read(source, ReadOptions(keep_empty_rows=True, header_row=0, like=like))
+def read_label_file(source: str, table: Table, label_column: str | None, n_rows: int) -> LabelFile:
+    like = table.dialect or Dialect()
+    cells = read_cells(source, ReadOptions(keep_empty_rows=True, header_row=0, like=like))
     if cells.width == 1:
-        # A bare list, in which an empty line is an unlabeled row.
-        labels = cells.to_series()
-        named = len(labels) and matching([*LABEL_NAMES, label_column or "label"], [str(labels[0])])
-        return _one_a_row(source, labels[1:] if named else labels, pl.DataFrame(), n_rows)
-    cells = _read(source, ReadOptions(like=like))
-    found = matching([label_column or "label"], cells.columns) or matching(LABEL_NAMES, cells.columns)
-    if not found:
-        raise InputError(
-            f"{source} has no column named {label_column or 'label'}, only {listed(cells.columns)}."
-        )
-    labels, others = cells[found[0]], cells.drop(found[0])
-    if not matching([ROW, CHECK], others.columns):
-        return _one_a_row(source, labels, others, n_rows)
-    numbers = others[find_column(ROW, others.columns, source)]
-    rows = to_numbers(plain_words(numbers).str.replace_all(r"[.,](\d{3})\b", "${1}"), ".").to_numpy() - 1
-    if len(bad := np.flatnonzero(~((rows >= 0) & (rows < n_rows) & (rows == np.floor(rows))))):
-        raise InputError(
-            f"{source} belongs to other data or is damaged: it names row {numbers[int(bad[0])]!r}, "
-            f"and the table has rows 1 to {n_rows:,}."
-        )
-    return LabelFile(source, rows.astype(np.int64), labels, others.drop(numbers.name), numbered=True)
+        labels, others = _listed(source, cells.to_series(), label_column, n_rows), pl.DataFrame()
+    else:
+        cells = read_cells(source, ReadOptions(like=like))
+        name = _label_column(source, cells.columns, label_column, table.columns)
+        labels, others = cells[name], cells.drop(name)
+    # A form numbers a column of the table that has one of its own names. Other files copy it.
+    checks = words_of(others, CHECK)
+    is_form = checks is not None and checks.str.contains(KEY).any()
+    own = [name for name in (SKIP, GUESS, ASKED) if is_form or not matching([name], table.columns)]
+    marks = others.select(matching(own, others.columns))
+    skip, asked, no = words_of(marks, SKIP), words_of(marks, ASKED), pl.repeat(False, len(labels), eager=True)
+    return LabelFile(
+        source,
+        unguarded(labels),
+        pl.DataFrame([unguarded(column) for column in others if column.name not in marks.columns]),
+        no if skip is None else ~skip.is_in(_NO),
+        no if asked is None else asked == AUDIT,
+    )
 
 
-def _one_a_row(source: str, labels: pl.Series, others: pl.DataFrame, n_rows: int) -> LabelFile:
-    if len(labels) < n_rows or labels[n_rows:].count():
-        raise InputError(
-            f"{source} has {len(labels):,} labels, but the table has {n_rows:,} rows. Give one label a row, "
-            "or add a column named row with the row numbers."
-        )
-    return LabelFile(source, np.arange(n_rows), labels[:n_rows], others[:n_rows], numbered=False)
-
-
-def _read(source: str, options: ReadOptions) -> pl.DataFrame:
+def read_cells(source: str | os.PathLike[str], options: ReadOptions) -> pl.DataFrame:
     with open_table(source, options) as table:
         parts: list[pl.DataFrame] = [batch.cells for batch in table.batches()]
         return pl.concat(parts or [pl.DataFrame(schema=table.columns)])
+
+
+def _label_column(source: str, columns: list[str], stated: str | None, of_table: list[str]) -> str:
+    """The one with the stated or a usual name, or else the only one that is new."""
+    new = [name for name in columns if not matching([name], [*of_table, *FORM_COLUMNS])]
+    found = matching([stated or "label"], columns) or matching(LABEL_NAMES, columns)
+    if not (found or (len(new) == 1 and not stated)):
+        raise InputError(
+            f"{source} has no column named {stated or 'label'}, only {listed(columns)}.", "label-column"
+        )
+    return (found or new)[0]
+
+
+def _listed(source: str, lines: pl.Series, label_column: str | None, n_rows: int) -> pl.Series:
+    """One label a line, an empty line for an unlabeled row. The count must leave no doubt of a header."""
+    has_lines = lines.name in numbered_names(1) and not source.lower().endswith(".npy")
+    texts = as_text(lines).fill_null("").str.strip_chars()
+    first, filled = texts.first(), texts.filter(texts != "")
+    counts = Counter(dict(filled.value_counts().iter_rows()))
+    stands_alone = has_lines and counts.pop(first, 0) == 1
+    is_named = has_lines and bool(matching([*LABEL_NAMES, label_column or "label"], [str(first)]))
+    one_more = len(lines) == n_rows + 1
+    if (is_named and (stands_alone or one_more)) or (stands_alone and one_more and texts.last()):
+        lines, texts = lines[1:], texts[1:]
+    elif has_lines and len(lines) >= n_rows:
+        # pandas heads a column that has no name with 0, and other programs with nothing.
+        may_be_header = len(lines) > n_rows and (stands_alone or first in ("", "0"))
+        if may_be_header or (stands_alone and min(counts.values(), default=0) > 2):
+            raise InputError(
+                f"{source} has {len(lines):,} lines for {n_rows:,} rows, and its first, {first!r}, may be a "
+                "header or a label. Start the file with a line that says label, then one line a row."
+            )
+    if len(lines) < n_rows or (texts[n_rows:] != "").any():
+        raise wrong_length(source, len(lines), n_rows)
+    return lines[:n_rows]
+
+
+def wrong_length(source: str, n_labels: int, n_rows: int) -> InputError:
+    return InputError(
+        f"{source} has {n_labels:,} labels, but the table has {n_rows:,} rows. Give one label a row, "
+        "or add a column named row with the row numbers, or one of identifiers that the table has too."
+    )

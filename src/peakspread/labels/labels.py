@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from peakspread.errors import InputError
+from peakspread.labels.spelling import find_slips
 from peakspread.sources.names import counting_order
 from peakspread.stages.arrays import Array
 from peakspread.stages.assignment import Labeling
@@ -25,6 +26,9 @@ class Labels(NamedTuple):
     skipped: Array = _NONE  # unlabeled rows that must not be asked again
     recent: Array = _NONE  # the rows of the last round of labeling, where that is known
     typos: Array = _NONE  # the codes of classes that are slips, and so keep only their own rows
+    # What only the features can tell. The job settles it before it learns.
+    maybe_markers: tuple[int, ...] = ()  # the codes of classes that may mean "unlabeled"
+    maybe_two: tuple[dict[str, Array], ...] = ()  # for a class in several letter cases, the rows of each
 
     def of_rows(self, start: int, stop: int) -> "Labels":
         inside = slice(*np.searchsorted(self.rows, [start, stop]))
@@ -50,14 +54,23 @@ class Labels(NamedTuple):
         """Add the `classes` that have no label yet, and refuse a label that is none of them."""
         listed, labeled = list(classes), self.classes.tolist()
         check_class_count(len(listed))
-        for name in set(labeled).difference(listed):
+        for name in (name for name in labeled if name not in listed):
             row = self.rows[self.codes == labeled.index(name)][0]
-            [nearest] = get_close_matches(str(name), list(map(str, listed)), n=1, cutoff=0)
+            by_text = {str(other).casefold(): other for other in listed}
+            [nearest] = get_close_matches(str(name).casefold(), by_text, n=1, cutoff=0)
             raise InputError(
-                f"The label {name!r} in row {row + 1:,} is no listed class. The nearest is {nearest!r}."
+                f"The label {name!r} in row {row + 1:,} is no listed class. "
+                f"The nearest is {by_text[nearest]!r}."
             )
-        return self._replace(
-            classes=class_array([*labeled, *(name for name in listed if name not in labeled)])
+        names = class_array([*labeled, *(name for name in listed if name not in labeled)])
+        return self._replace(classes=names, typos=_NONE, maybe_markers=(), maybe_two=())
+
+    def slips(self) -> dict[int, int]:
+        """Each class that is spelled like a slip for another, and that other."""
+        if self.classes.dtype.kind in "biuf":
+            return {}
+        return find_slips(
+            self.classes.tolist(), np.bincount(self.codes, minlength=len(self.classes)).tolist()
         )
 
 
@@ -68,6 +81,10 @@ def make_labels(rows: Array, codes: Array, classes: Array) -> Labels:
     np.minimum.at(first, codes, np.arange(len(codes)))
     order = np.argsort(first, stable=True)
     return Labels(rows, np.argsort(order).astype(np.int32)[codes], classes[order])
+
+
+def noting_typos(labels: Labels) -> Labels:
+    return labels._replace(typos=np.array(sorted(labels.slips()), np.int64))
 
 
 def class_array(names: list[Any]) -> Array:

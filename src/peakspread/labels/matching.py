@@ -24,16 +24,19 @@ def row_keys(cells: pl.DataFrame) -> list[str]:
     return [f"k{digest:016x}" for digest in row_digests(cells).tolist()]
 
 
-def locate(table: Table, keys: Sequence[str], hints: Array, *left_out: str | None) -> Array:
+def locate(
+    table: Table, keys: Sequence[str], hints: Array, *left_out: str | None, n_rows: int | None = None
+) -> Array:
     """The row that has each key, or -1. `hints` are where they once were, and `left_out` is in no key.
 
     The table is searched only if a row has moved. Identical rows with different hints stay different rows.
+    Pass `n_rows` if they have been counted.
     """
     dropped = [name for name in left_out if name is not None]
     wanted = np.array([int(key[1:], 16) for key in keys], np.uint64)
     rows = np.full(len(keys), -1)
     old = np.unique(hints[hints >= 0])
-    if len(old := old[old < table.count_rows()]):
+    if len(old := old[old < (n_rows or table.count_rows())]):
         at = np.searchsorted(old, hints).clip(max=len(old) - 1)
         stayed = (old[at] == hints) & (row_digests(table.gather(old).drop(dropped))[at] == wanted)
         rows[stayed] = hints[stayed]

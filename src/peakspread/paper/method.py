@@ -1,7 +1,7 @@
 """IDPC-LGC as the method of a job, so that it can label a table with columns of any kind."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,6 +61,13 @@ def paper_job(table: Source, settings: Settings, labels: Labels, n_rows: int) ->
         classifier = replace(model._predictor.classifier, known=known, n_classes=examples.n_classes)
         return Fit(classifier, classifier.label_anchored(model._anchors), model.center_indices_, scale)
 
+    def embed(structure: Structure, features: Features) -> Any:
+        return features.dense()
+
     return Job(
-        table, settings._replace(method=Method(build_structure, learn)), labels, np.arange(n_rows), n_rows
+        table,
+        settings._replace(method=Method(build_structure, learn, embed)),
+        labels,
+        np.arange(n_rows),
+        n_rows,
     )

@@ -3,28 +3,19 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import polars as pl
-
 from peakspread.errors import InputError
 from peakspread.job import Job
+from peakspread.job.forms import write_filled_form
 from peakspread.job.output import Output
 from peakspread.job.saving import model_of
 from peakspread.model_file import write_model
 from peakspread.report import write_report
-from peakspread.sources.files import format_of, write_form
+from peakspread.sources.files import format_of
 from peakspread.sources.files.text_file import split_suffix
-
-
-def _write_labels(path: Path, name: str, job: Job) -> None:
-    labels = job.labels
-    write_form(
-        path, name, pl.DataFrame({"row": labels.rows + 1, "label": labels.classes[labels.codes].tolist()})
-    )
-
 
 _WRITERS: dict[str, Callable[[Path, str, Job], object]] = {
     "table": lambda path, name, job: Output.of(job).write(path, name),
-    "labels": _write_labels,
+    "labels": write_filled_form,
     "model": lambda path, name, job: write_model(path, model_of(job)),
     "report": lambda path, name, job: write_report(path, job, Output.of(job).count()),
 }

@@ -2,24 +2,16 @@
 
 from argparse import Namespace
 
-import numpy as np
-
 from peakspread.cli.evaluation import evaluate, format_curves, plot_curves
-from peakspread.cli.options import open_input, require_labels, settings_of, staged_outputs
+from peakspread.cli.options import open_input, read_given, require_labels, settings_of, staged_outputs
 from peakspread.cli.printing import print_summary
 from peakspread.job import Job
 from peakspread.job.summary import describe_job
-from peakspread.labels.given import GivenLabels
-from peakspread.labels.labels import Labels
 
 
 def run(options: Namespace) -> None:
     with staged_outputs(options) as paths, open_input(options) as table:
-        given = GivenLabels(
-            table, options.label_column, options.labels, options.unlabeled, minus_one_is_class=True
-        )
-        if _mostly_minus_one(given.labels):
-            given = GivenLabels(table, options.label_column, options.labels, options.unlabeled)
+        given = read_given(table, options, mostly_labeled=True)
         require_labels(table, given, options)
         job = Job(table, settings_of(options, given), given.labels, n_rows=given.n_rows)
         machine = job.settings.machine
@@ -32,9 +24,3 @@ def run(options: Namespace) -> None:
     print_summary(summary, options, stdout_is_free=True)
     if not options.json:
         print(format_curves(curves))
-
-
-def _mostly_minus_one(labels: Labels) -> bool:
-    """A fully labeled table may have a class -1. Where most rows have it, it is read as `label` reads it."""
-    is_minus_one = np.isin(labels.classes.astype(str), ["-1", "-1.0"])
-    return bool(2 * is_minus_one[labels.codes].sum() > len(labels.codes))

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from peakspread.cli.options import (
+    describe_given,
     open_input,
     read_given,
     require_labels,
@@ -32,10 +33,16 @@ def run(options: Namespace) -> None:
             job = paper_job(table, settings_of(options, given), given.labels, given.n_rows)
         else:
             job = start_job(table, given, options)
-        output = Output.of(job, min_confidence=options.min_confidence, explain=options.explain, client=client)
+        output = Output.of(
+            job,
+            min_confidence=options.min_confidence,
+            explain=options.explain,
+            client=client,
+            identifiers=given.identifiers,
+        )
         tally = output.write(paths[options.output], options.output)
         summary = summarize(job, tally, options.target)
-        summary |= {"label_column": given.column, "unlabeled": given.blanks}
+        summary |= describe_given(given)
         if options.save_model:
             write_model(paths[options.save_model], model_of(job))
             summary["notes"].append(

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from peakspread.cli.options import open_input, read_given, staged_outputs, start_job
+from peakspread.cli.options import describe_given, open_input, read_given, staged_outputs, start_job
 from peakspread.cli.printing import print_summary
 from peakspread.errors import InputError
 from peakspread.job.forms import write_form
@@ -15,8 +15,8 @@ def run(options: Namespace, audit: bool = False) -> None:
         job = start_job(table, given, options)
         rows = job.audit(options.n) if audit else job.suggest(options.n)
         if not len(rows):
-            raise InputError("Every row is labeled, so there is none to ask about.")
-        write_form(
-            paths[options.output], options.output, job, rows, given.column or options.label_column or "label"
-        )
-    print_summary(describe_job(job) | {"suggested": (rows + 1).tolist()}, options, options.output != "-")
+            raise InputError("Every row is labeled or skipped, so there is none to ask about.")
+        column = given.column or options.label_column or "label"
+        write_form(paths[options.output], options.output, job, rows, column, audit, given.identifiers)
+    summary = describe_job(job) | describe_given(given) | {"suggested": (rows + 1).tolist()}
+    print_summary(summary, options, stdout_is_free=options.output != "-")

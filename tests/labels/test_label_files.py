@@ -1,0 +1,120 @@
+"""Lists of labels, labels by identifier, and the forms of the first release."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from peakspread.errors import InputError
+
+RELEASED = Path(__file__).parent / "released"
+TABLE = pl.DataFrame({"id": ["007", "a", "A", "10", "11", "12"], "x": [0.5, 1.5, 2.5, 3.5, 4.5, 4.5]})
+LIST = "cat\ndog\ncat\n\ndog\n\n"
+
+
+@pytest.mark.parametrize("text", [LIST, "Label\n" + LIST, LIST + "\n\n", "class\r\n" + LIST + "\n"])
+def test_a_list(given, text):
+    assert given(TABLE, text).by_row == {0: "cat", 1: "dog", 2: "cat", 4: "dog"}
+
+
+def test_a_first_line_that_the_count_explains(given):
+    assert given(TABLE, "species\n" + "\n" * 5 + "cat\n").by_row == {5: "cat"}
+    assert given(TABLE, "target\ndecoy\ntarget\n\n\n\n").by_row == {0: "target", 1: "decoy", 2: "target"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "species\n" + LIST,
+        "\n" + LIST,
+        "0\n0\n1\n0\n1\n\n\n",
+        "species\na\na\na\n\n\n",
+        LIST[4:],
+        "label\n" + LIST[4:],
+    ],
+)
+def test_a_list_that_may_be_shifted_is_refused(given, text):
+    with pytest.raises(InputError, match="6 rows"):
+        given(TABLE, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "by_row"),
+    [
+        ("ID,label\nA,cat\na,dog\n", {}, {2: "cat", 1: "dog"}),
+        ("id,species\n12.0,cat\n7,dog\n", {}, {5: "cat", 0: "dog"}),
+        ("id,x,label\n12,5,cat\n11,5,dog\n10,4,\nA,3,\na,2,\n007,1,\n", {}, {5: "cat", 4: "dog"}),
+        ("key,label\n10,cat\n", {"id_column": "id"}, {3: "cat"}),
+        ("x,label\n2.5,cat\n", {}, {2: "cat"}),
+        ("Row,Class\n2,dog\n,\n1,Cat\n2,dog\n", {}, {0: "Cat", 1: "dog"}),
+    ],
+)
+def test_labels_join_the_table(given, text, options, by_row):
+    assert given(TABLE, text, **options).by_row == by_row
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,label\n4.5,cat\n", "x '4.5', but in.csv has several such rows"),
+        ("id,label\n98,cat\n97,dog\n10,dog\n", "in.csv lacks 2 of its 3 rows"),
+        ("id,label\n10,cat\n10,dog\n", "labels row 4 both 'cat' and 'dog'"),
+        ("row,label\n7,cat\n", "names row '7', and the table has rows 1 to 6"),
+    ],
+)
+def test_labels_that_do_not_join_are_refused(given, text, message):
+    with pytest.raises(InputError, match=message):
+        given(TABLE, text)
+
+
+def test_a_later_file_corrects_an_earlier_one(given):
+    table = TABLE.with_columns(label=pl.Series(["bird", *[None] * 5]))
+    found = given(table, "row,label\n1,cat\n2,cat\n3,cat\n", "id,label\na,dog\nA,cat\ngone,cat\n")
+    assert found.by_row == {0: "cat", 1: "dog", 2: "cat"}
+    assert (found.n_changed, found.lost) == (2, {"labels2.csv": 1})
+    assert (found.labels.classes.tolist(), found.labels.recent.tolist()) == (["cat", "dog"], [1, 2])
+
+
+@pytest.mark.parametrize(
+    "names", [("x/b.JPG", "y/a.png"), ("b.JPG", "a.png"), ("b", "a"), (r"C:\x\b.jpg", "/y/a.png")]
+)
+def test_pictures_join_by_file_name(given, names):
+    table = pl.DataFrame({"path": ["y/a.png", "x/b.JPG", "x/c.jpg"]})
+    labels = pl.DataFrame({"image": names, "label": ["cat", "dog"]})
+    assert given(table, labels, pictures=["path"]).by_row == {0: "dog", 1: "cat"}
+
+
+def test_the_identifier_is_no_feature(cli, blobs):
+    table = blobs().with_columns(key=pl.int_range(60) / 2 + 0.25)
+    table.drop("label").write_csv("in.csv")
+    table["key", "label"].reverse().write_csv("y.csv")
+    summary = cli.summary("label", "in.csv", "--labels", "y.csv", "--id-column", "key")
+    assert (summary["left_out"], summary["classes"][0]["given"]) == ({"key": "identifier"}, 3)
+
+
+def test_identifiers_beside_an_array_reach_the_form_and_the_output(cli, blobs):
+    np.save("X.npy", blobs()["x", "y"].to_numpy())
+    ids = [f"{row:03}" for row in range(60, 0, -1)]
+    pl.DataFrame({"sample": ids, "label": blobs()["label"]}).write_csv("y.csv")
+    options = ["X.npy", "--labels", "y.csv", "--id-column", "sample"]
+    assert cli.table("label", *options)["sample"].to_list() == ids
+    form = cli.table("suggest", *options)
+    assert form["sample"].to_list() == [ids[int(row) - 1] for row in form["row"]]
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet", "jsonl"])
+def test_a_form_of_the_first_release_loads(given, kind):
+    """Each table has twelve rows, and the first two have empty ones among them."""
+    form = pl.read_csv(
+        RELEASED / f"form-of-{kind}.csv", separator=";" if kind == "csv" else ",", infer_schema=False
+    )
+    form = form.with_columns(label="n" + pl.col("row"))
+    empty = {"csv": [1, 6], "xlsx": [1]}.get(kind, [])
+    rows = [row for row in range(12 + len(empty)) if row not in empty]
+    expected = {row: f"n{number}" for number, row in enumerate(rows, 1)}
+    assert given(RELEASED / f"table.{kind}", form).by_row == expected
+    if kind != "jsonl":  # whose records are now several columns, so that its cells have to vouch for it
+        assert given(RELEASED / f"table.{kind}", form["row", "label", "row_check"]).by_row == expected
+    with pytest.raises(InputError, match="belongs to other data"):
+        given(pl.DataFrame({"x": range(50, 70)}), form)

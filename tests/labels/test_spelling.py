@@ -1,0 +1,147 @@
+"""Letter case, typos, several labels in a cell, and listed classes."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from peakspread import PeakSpreading
+from peakspread.errors import InputError
+from peakspread.labels.class_list import read_class_list
+from peakspread.labels.spelling import find_slips
+from peakspread.labels.vectors import read_labels
+
+
+def table_of(cells):
+    return pl.DataFrame({"x": range(len(cells)), "label": cells})
+
+
+@pytest.mark.parametrize(
+    ("cells", "classes"),
+    [
+        ("yes|Yes |yes|no|No|no.", ["yes", "No"]),
+        ("1|1.0|007|10", ["1", "007", "10"]),
+        ("ok|ok|OK|bad", ["ok", "bad"]),
+        ("Smith, J.|Smith, A.|Smith", ["Smith, J.", "Smith, A.", "Smith"]),
+    ],
+)
+def test_a_class_goes_by_its_most_common_spelling(given, cells, classes):
+    assert given(table_of(cells.split("|"))).labels.classes.tolist() == classes
+
+
+def test_symbols_in_two_cases_must_be_listed(given):
+    table = table_of(["CO", "Co", "n", "CO", "Co"])
+    with pytest.raises(InputError, match="'CO' and 'Co' differ only in letter case"):
+        given(table)
+    found = given(table, classes=dict.fromkeys(["CO", "Co", "N"]))
+    assert list(found.by_row.values()) == ["CO", "Co", "N", "CO", "Co"]
+
+
+def test_words_in_two_cases_are_one_class_unless_their_rows_lie_apart(pets):
+    X, truth, y = pets(("Polish", "polish", "wax"))
+    with pytest.raises(InputError, match=r"'Polish' and 'polish' .* far apart"):
+        PeakSpreading().fit(pl.DataFrame(X).with_columns(y=pl.Series(y)), "y")
+    X, truth, y = pets(("cat", "dog", "fox"))
+    y[0] = y[3] = "CAT"
+    assert (
+        PeakSpreading().fit(pl.DataFrame(X).with_columns(y=pl.Series(y)), "y").transduction_.tolist() == truth
+    )
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "kiten kitten",
+        "kittne kitten",
+        "kittem kitten",
+        "dogg dog",
+        "cta cat",
+        "fox-cub fox_cub",
+        "собка собака",
+    ],
+)
+def test_slips(pair):
+    assert find_slips(pair.split(), [1, 4]) == {0: 1}
+    assert find_slips(pair.split(), [1, 1]) == find_slips(pair.split(), [3, 9]) == {}
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "class 2|class 1",
+        "class B|class A",
+        "setosa_b|setosa",
+        "type II|type I",
+        "CD4-|CD4",
+        "car|cat",
+        "house|mouse",
+    ],
+)
+def test_look_alikes_that_are_classes(pair):
+    assert find_slips(pair.split("|"), [1, 9]) == {}
+
+
+def test_a_typo_keeps_only_its_own_row(pets, cli):
+    X, truth, y = pets(("kitten", "puppy", "cub"))
+    y[3] = truth[3] = "kiten"
+    with pytest.warns(UserWarning, match="Row 3: 'kiten' looks like a slip for 'kitten'"):
+        assert PeakSpreading().fit(X, y).transduction_.tolist() == truth
+    pl.DataFrame(X).with_columns(label=pl.Series(y)).write_csv("in.csv")
+    assert "Row 4: 'kiten' looks like a slip for 'kitten'" in cli.run("label", "in.csv", "-o", "out.csv").err
+    assert pl.read_csv("out.csv")["predicted_label"].to_list() == truth
+
+
+def test_a_look_alike_far_from_all_others_is_a_class(pets):
+    X, truth, y = pets(("mouse", "cat", "moose"))
+    y[5:15:3] = [None] * 4
+    assert PeakSpreading().fit(X, y).transduction_.tolist() == truth
+
+
+@pytest.mark.parametrize("cell", ["cat;dog", "Dog, cat", "cat|dog", "['cat', 'bird']", "cat、dog"])
+def test_several_labels_in_a_cell_are_refused(given, cell):
+    with pytest.raises(InputError, match="A row takes one label"):
+        given(table_of(["cat", "dog", cell]))
+    with pytest.raises(InputError, match="A row takes one label"):
+        read_labels(["cat", "dog", cell], 3)
+
+
+def test_lists_of_labels_are_refused(given):
+    for y in ([["a"], ["a", "b"]], np.eye(2), [("a",), ("a", "b")], pl.Series([["a"], ["a", "b"]])):
+        with pytest.raises(InputError, match="A row takes one label"):
+            read_labels(y, 2)
+    table_of([["a"], ["a", "b"]]).write_parquet("in.parquet")
+    with pytest.raises(InputError, match="A row takes one label"):
+        given(Path("in.parquet"))
+    table_of([["a"], [], ["b"]]).write_parquet("in.parquet")
+    assert given(Path("in.parquet")).by_row == {0: "a", 2: "b"}
+
+
+def test_labels_match_the_listed_names_loosely(given):
+    found = given(table_of(["CAT.", None, " dog"]), classes=read_class_list(["Cat", "Dog", "Fox"]))
+    assert (found.by_row, found.labels.classes.tolist()) == ({0: "Cat", 2: "Dog"}, ["Cat", "Dog", "Fox"])
+    table_of([2.0, None, -1.0]).write_parquet("in.parquet")
+    assert given(Path("in.parquet"), classes=read_class_list(["1,2"])).by_row == {0: 2}
+    with pytest.raises(InputError, match=r"'KITEN' in row 2 is no listed class. The nearest is 'kitten'"):
+        given(table_of(["pup", "KITEN"]), classes=read_class_list(["kitten", "pup"]))
+
+
+DESCRIBED = {"bill": "invoices, fees", "LOC:city": None}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "classes"),
+    [
+        ("c.txt", "bill: invoices, fees\n\nLOC:city\n", DESCRIBED),
+        ("c.txt", "bill\tinvoices, fees\nLOC:city\n", DESCRIBED),
+        ("c.csv", "id;Name;Description\n1;bill;invoices, fees\n2;LOC:city;\n", DESCRIBED),
+        ("c.json", '{"bill": "invoices, fees", "LOC:city": null}', DESCRIBED),
+        ("c.json", '["a", "b"]', {"a": None, "b": None}),
+        ("c.csv", "class\n1\n2\n", {1: None, 2: None}),
+        ("c.csv", "a,0.5,1\nb,1,0\n", {"a": [0.5, 1], "b": [1, 0]}),
+        ("c.jsonl", '{"name": "a", "vector": [0.5, 1]}\n', {"a": [0.5, 1]}),
+    ],
+)
+def test_a_file_of_classes(tmp_path, name, text, classes):
+    (tmp_path / name).write_text(text)
+    assert read_class_list([str(tmp_path / name)]) == classes
