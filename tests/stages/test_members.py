@@ -6,13 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 from sklearn.datasets import make_blobs
-from sklearn.linear_model import Ridge
 
 from peakspread.stages import smoothing, suggestions
 from peakspread.stages.assignment import Anchors, Posterior, label_rows, row_probabilities
 from peakspread.stages.examples import Seeds
 from peakspread.stages.features import Features
-from peakspread.stages.members import diffusion, linear
+from peakspread.stages.members import diffusion
 from peakspread.stages.probabilities import softmax
 from peakspread.stages.stacking import _conductance
 from peakspread.stages.structure import build_structure
@@ -60,30 +59,11 @@ def test_diffusions_and_their_held_out_results_match_dense_refits(structure, see
 
     sources = labels.tally(labels.cells, len(cells)) / labels.class_counts
     for member, slow in zip(
-        diffusion.solve_graph(graph, labels, sources, cells, cells), [balanced, fitted], strict=True
+        diffusion.solve_graph(graph, labels, everyone, sources, cells, cells), [balanced, fitted], strict=True
     ):
         assert_same_up_to_a_power(member.of_cells, slow(everyone))
         refits = np.array([slow(everyone[everyone != i])[labels.cells[i]] for i in everyone])
-        assert_same_up_to_a_power(member.held_out(everyone), refits)
-
-
-@quick
-@given(seeds)
-def test_held_out_ridge_matches_refits(structure, seed):
-    labels, points = random_seeds(structure, seed), structure.landmarks.points.astype(float)
-    design = np.column_stack(
-        [(points - points.mean(axis=0)) / np.sqrt(points.var(axis=0).sum()), np.ones(300)]
-    )
-    design, everyone = design[labels.landmarks], np.arange(len(labels.codes))
-    refits = [
-        Ridge(linear.RIDGE, fit_intercept=False)
-        .fit(design[everyone != i], labels.one_hot(everyone != i))
-        .predict(design[[i]])[0]
-        for i in everyone
-    ]
-    assert_same_up_to_a_power(
-        linear.fit_ridge(structure, labels, {})["ridge"].held_out(everyone), np.exp(refits)
-    )
+        assert_same_up_to_a_power(member.held_out, refits)
 
 
 @quick

@@ -4,19 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from peakspread.errors import InputError
+from peakspread.model_file.checks import Arrays, Json, are_positions, floats, require
+from peakspread.model_file.direct import pack_direct, unpack_direct
 from peakspread.stages.arrays import Array
 from peakspread.stages.assignment import Posterior
 from peakspread.stages.classifier import Classifier
+from peakspread.stages.direct import DirectClassifier
 from peakspread.stages.landmark_index import LandmarkIndex
 from peakspread.stages.neighbors.inverted_file import MIN_LIST
 from peakspread.stages.neighbors.pairwise import Pairwise
 from peakspread.stages.space import PlainSpace, Space
 from peakspread.stages.space.blocks import Block
 from peakspread.stages.space.scaling import Scaling
-
-Json = dict[str, Any]
-Arrays = dict[str, Array]
 
 
 def pack_classifier(classifier: Classifier) -> tuple[Json, Arrays]:
@@ -28,9 +27,13 @@ def pack_classifier(classifier: Classifier) -> tuple[Json, Arrays]:
         "landmarks/isolated": classifier.posterior.isolated,
         "landmarks/classes": classifier.known,
         "space/flat_columns": index.flat_columns,
+        "space/filled_shares": index.usual,
     }
     space = _pack_space(index.space, arrays)
     described = {"class_count": classifier.n_classes, "neighbors": index.n_anchors, "space": space}
+    if isinstance(classifier, DirectClassifier):
+        described["direct"], more = pack_direct(classifier)
+        arrays |= more
     return described, {name: array for name, array in arrays.items() if array is not None}
 
 
@@ -45,8 +48,10 @@ def _pack_space(space: Space | PlainSpace | Pairwise, arrays: dict[str, Any]) ->
     for number, (columns, scaling, cosine, weight) in enumerate((space.numbers, *space.embeddings)):
         arrays[f"space/{number}/columns"] = columns
         arrays[f"space/{number}/scaling"] = np.stack([scaling.fill, scaling.origin, scaling.spread])
+        arrays[f"space/{number}/missing_beyond"] = scaling.limits
         blocks.append({"asinh": scaling.compress, "cosine": cosine, "weight": weight})
     arrays["space/projection"], arrays["space/shift"] = space.basis, space.offset
+    arrays["space/categories"] = space.categories
     return {"kind": "projected", "blocks": blocks, "indicator": space.level_weight, "radius": space.sphere}
 
 
@@ -56,52 +61,49 @@ def unpack_classifier(described: Json, arrays: Arrays) -> Classifier:
         arrays[f"landmarks/{name}"] for name in ("points", "reach", "probabilities", "isolated", "classes")
     )
     n_classes, n_anchors = int(described["class_count"]), int(described["neighbors"])
-    _require(points.ndim == 2 and reach.shape == isolated.shape == (len(points),))
-    _require(_are_positions(known, n_classes) and probabilities.shape == (len(points), len(known)))
-    _require(len(known) > 0 and 1 <= n_anchors <= min(len(points), MIN_LIST) and isolated.dtype == bool)
-    _require(all(part.dtype in (np.float32, np.float64) for part in (points, reach, probabilities)))
-    _require(np.isfinite(points).all() and np.isfinite(probabilities).all())
+    require(points.ndim == 2 and reach.shape == isolated.shape == (len(points),))
+    require(are_positions(known, n_classes) and probabilities.shape == (len(points), len(known)))
+    require(len(known) > 0 and 1 <= n_anchors <= min(len(points), MIN_LIST) and isolated.dtype == bool)
+    require(all(part.dtype in (np.float32, np.float64) for part in (points, reach, probabilities)))
+    require(np.isfinite(points).all() and np.isfinite(probabilities).all())
     space, flat_columns = _unpack_space(described["space"], arrays, points), arrays.get("space/flat_columns")
-    _require(flat_columns is None or _are_positions(flat_columns))
-    index = LandmarkIndex(space, points, reach, n_anchors, flat_columns)
-    return Classifier(index, Posterior(probabilities, isolated), known, n_classes)
+    require(flat_columns is None or are_positions(flat_columns))
+    usual = arrays.get("space/filled_shares")
+    usual = None if usual is None else floats(usual, usual.size)
+    index = LandmarkIndex(space, points, reach, n_anchors, flat_columns, usual)
+    classifier = Classifier(index, Posterior(probabilities, isolated), known, n_classes)
+    return unpack_direct(classifier, described["direct"], arrays) if "direct" in described else classifier
 
 
 def _unpack_space(described: Json, arrays: Arrays, points: Array) -> Space | PlainSpace | Pairwise:
     kind = described["kind"]
     if kind in ("affinities", "distances"):
         columns = arrays.get("space/columns")
-        _require(columns is None or (_are_positions(columns) and len(columns) == len(points)))
+        require(columns is None or (are_positions(columns) and len(columns) == len(points)))
         return Pairwise(kind == "affinities", float(described["unit"]), columns)
     if kind == "exact":
         fill, spread = scaling = arrays["space/scaling"]
-        _require(scaling.shape == (2, points.shape[1]) and points.dtype == np.float64)
+        require(scaling.shape == (2, points.shape[1]) and points.dtype == np.float64)
         return PlainSpace(fill, spread, bool(described["cosine"]))
-    _require(kind == "projected" and points.dtype == np.float32 and described["blocks"])
+    require(kind == "projected" and points.dtype == np.float32 and described["blocks"])
     numbers, *embeddings = (_unpack_block(block, arrays, at) for at, block in enumerate(described["blocks"]))
     basis, offset = arrays.get("space/projection"), None
     if basis is not None:
         offset = arrays["space/shift"]
-        _require(basis.shape[1:] == offset.shape == points.shape[1:])
-        _require(basis.dtype == offset.dtype == np.float32)
+        require(basis.shape[1:] == offset.shape == points.shape[1:])
+        require(basis.dtype == offset.dtype == np.float32)
     level_weight, sphere = float(described["indicator"]), float(described["radius"])
-    return Space(numbers, level_weight, tuple(embeddings), basis, offset, sphere)
+    categories = arrays.get("space/categories")
+    require(categories is None or are_positions(categories))
+    return Space(numbers, level_weight, tuple(embeddings), basis, offset, sphere, categories)
 
 
 def _unpack_block(described: Json, arrays: Arrays, number: int) -> Block:
     columns, lines = arrays.get(f"space/{number}/columns"), arrays[f"space/{number}/scaling"]
-    _require(lines.ndim == 2 and len(lines) == 3)
-    _require(columns is None or (_are_positions(columns) and len(columns) == lines.shape[1]))
+    require(lines.ndim == 2 and len(lines) == 3)
+    require(columns is None or (are_positions(columns) and len(columns) == lines.shape[1]))
     fill, origin, spread = np.ascontiguousarray(lines, np.float64)
-    scaling = Scaling(fill, origin, spread, bool(described["asinh"]))
+    limits = arrays.get(f"space/{number}/missing_beyond")
+    require(limits is None or limits.shape == (2, len(fill)))
+    scaling = Scaling(fill, origin, spread, bool(described["asinh"]), limits)
     return Block(columns, scaling, bool(described["cosine"]), float(described["weight"]))
-
-
-def _are_positions(values: Array, limit: float = np.inf) -> bool:
-    return values.ndim == 1 and values.dtype.kind in "iu" and bool(((values >= 0) & (values < limit)).all())
-
-
-def _require(holds: object) -> None:
-    """The kernels check no bounds, so nothing may reach them that does not fit."""
-    if not holds:
-        raise InputError("The model's parts do not fit together.")

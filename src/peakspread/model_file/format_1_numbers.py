@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from peakspread.model_file.classifier import Arrays, Json, unpack_classifier
+from peakspread.model_file.checks import Arrays, Json
+from peakspread.model_file.classifier import unpack_classifier
 from peakspread.stages.arrays import Array
 from peakspread.stages.classifier import Classifier
 

@@ -13,7 +13,7 @@ from peakspread.labels.labels import Labels
 from peakspread.paper.classifier import nearest_point_classifier
 from peakspread.predictor import Predictor
 from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.assignment import Anchors, Posterior
+from peakspread.stages.assignment import Anchors, Posterior, label_rows, row_probabilities
 from peakspread.stages.space import PlainSpace
 
 
@@ -43,7 +43,7 @@ class ExactLabeler(Labeler):
                 np.sort(labels.classes),
             )
             self._anchors = Anchors(point_of_row.astype(np.int32)[:, None], np.ones(X.shape[0], np.float32))
-            labeling = labels.overrule(classifier.label_anchored(self._anchors))
+            labeling = labels.overrule(label_rows(classifier.posterior, self._anchors, classifier.known))
             self.transduction_, self.confidence_, self.isolated_ = self._predictor.named(labeling)
         return self
 
@@ -52,5 +52,5 @@ class ExactLabeler(Labeler):
         """Each fitted row's probability of each of `classes_`, built when first read."""
         check_is_fitted(self)
         with self._machine.running():
-            table = self._predictor.classifier.probabilities_anchored(self._anchors)
+            table = row_probabilities(self._predictor.classifier.posterior, self._anchors)
         return self._labels.overrule_probabilities(table)[:, np.argsort(self._labels.classes)]

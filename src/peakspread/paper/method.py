@@ -11,7 +11,7 @@ from peakspread.labels.labels import Labels
 from peakspread.paper.idpc_lgc import IDPCLGC
 from peakspread.sources.source import Source
 from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Labeling
+from peakspread.stages.assignment import Labeling, label_rows
 from peakspread.stages.classifier import Classifier
 from peakspread.stages.features import Features
 from peakspread.stages.learner import Examples
@@ -59,7 +59,9 @@ def paper_job(table: Source, settings: Settings, labels: Labels, n_rows: int) ->
         model = IDPCLGC(metric=metric, scale=scale, n_jobs=n_jobs, verbose=progress).fit(pool.dense(), y)
         known = model._predictor.classes.astype(np.int64)
         classifier = replace(model._predictor.classifier, known=known, n_classes=examples.n_classes)
-        return Fit(classifier, classifier.label_anchored(model._anchors), model.center_indices_, scale)
+        return Fit(
+            classifier, label_rows(classifier.posterior, model._anchors, known), model.center_indices_, scale
+        )
 
     def embed(structure: Structure, features: Features) -> Any:
         return features.dense()

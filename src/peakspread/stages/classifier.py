@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Anchors, Labeling, Posterior, label_rows, row_probabilities
+from peakspread.stages.assignment import Labeling, Posterior, label_rows, row_probabilities
 from peakspread.stages.features import Features
-from peakspread.stages.landmark_index import LandmarkIndex
+from peakspread.stages.landmark_index import Found, LandmarkIndex
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,23 +19,18 @@ class Classifier:
     known: Array  # the ascending codes of the classes that can be given; the others have probability 0
     n_classes: int
 
-    def label(self, features: Features, device: str = "cpu") -> Labeling:
-        return self.label_anchored(self.index.anchor(features, device))
+    def label(self, features: Features, device: str = "cpu", found: Found | None = None) -> Labeling:
+        """`found` spares the search for rows that have had one."""
+        anchors = self.index.anchor(features, device) if found is None else found.anchors
+        return label_rows(self.posterior, anchors, self.known)
 
     def probabilities(self, features: Features, device: str = "cpu") -> Array:
         """Return an array of shape (n, n_classes) whose lines sum to 1."""
-        return self.probabilities_anchored(self.index.anchor(features, device))
-
-    def label_anchored(self, anchors: Anchors) -> Labeling:
-        """`label`, for rows that have been searched for already."""
-        return label_rows(self.posterior, anchors, self.known)
-
-    def probabilities_anchored(self, anchors: Anchors) -> Array:
-        found = row_probabilities(self.posterior, anchors)
+        of_known = row_probabilities(self.posterior, self.index.anchor(features, device))
         if len(self.known) == self.n_classes:
-            return found
-        table = np.zeros((len(found), self.n_classes))
-        table[:, self.known] = found
+            return of_known
+        table = np.zeros((len(features), self.n_classes))
+        table[:, self.known] = of_known
         return table
 
     def nearest(self, features: Features, among: Features, k: int) -> Array:

@@ -1,29 +1,107 @@
-"""Fit the members, stack them, and return from the cells to the landmarks."""
+"""Fit the members and stack them."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Posterior
-from peakspread.stages.examples import Seeds
-from peakspread.stages.members import fit_members
-from peakspread.stages.probabilities import match_proportions, normalized
+from peakspread.stages.assignment import Anchors
+from peakspread.stages.design import Rows
+from peakspread.stages.members import FITTERS
+from peakspread.stages.members.kernel_ridge import KernelRidge
+from peakspread.stages.members.member import Lesson, Member, Model
+from peakspread.stages.members.mixture import fit_mixture
+from peakspread.stages.probabilities import normalized, proportion_factors
 from peakspread.stages.sampling import spread_rows
-from peakspread.stages.smoothing import smooth
+from peakspread.stages.smoothing import smooth, smooth_held_out
 from peakspread.stages.stacking import stack
 from peakspread.stages.structure import Structure
 from peakspread.stages.threads import map_blocks
 
 
-def fit_ensemble(structure: Structure, seeds: Seeds, class_prior: Array | None) -> tuple[Posterior, Array]:
-    """Return the landmarks' uncalibrated result, and each label's as if it had not been given."""
-    n_labels, cell_of = len(seeds.codes), structure.cells.of_row
-    isolated = ~structure.reached_from(seeds.cells)[cell_of]
-    if len(seeds.class_counts) == 1:
-        return Posterior(np.ones((len(cell_of), 1), np.float32), isolated), np.ones((n_labels, 1), np.float32)
-    stacked = stack(fit_members(structure, seeds), structure, seeds)
-    probabilities = normalized(smooth(structure.walk, stacked.of_cells.take(cell_of, axis=0), seeds))
-    if class_prior is not None:
-        sample = spread_rows(len(probabilities), 5000)
-        match_proportions(probabilities, sample, structure.landmarks.counts[sample], class_prior)
-    held_out = map_blocks(lambda some: stacked.held_out(np.arange(some.start, some.stop)), n_labels, 4096)
-    return Posterior(probabilities, isolated), np.concatenate(held_out)
+class Ensemble(NamedTuple):
+    """The weighted mean of the members that have weight."""
+
+    models: tuple[tuple[float, Model], ...]  # of those that have one, with their weights
+    factors: Array  # each class's probability is multiplied by its own
+
+    def probabilities(self, of_landmarks: Array, rows: Rows, anchors: Anchors) -> Array:
+        """Return uncalibrated float32 probabilities. `of_landmarks` is the other members' weighted sum."""
+        table = sum(of_landmarks.take(nearest, axis=0) for nearest in anchors.landmarks.T)
+        table /= np.float32(anchors.landmarks.shape[1])
+        for weight, model in self.models:
+            table += np.float32(weight) * model.probabilities(rows)
+        return normalized(table * self.factors)
+
+
+class Stacked(NamedTuple):
+    ensemble: Ensemble
+    of_landmarks: Array
+    held_out: Array  # the ensemble's result for each checked seed, had its label not been given
+    relevance: Array  # each design column's weight in the learned metric
+    weights: dict[str, float]  # of the members, by name
+
+    def probabilities(self, structure: Structure, places: Array) -> Array:
+        """The uncalibrated result for the pool's rows at these positions."""
+
+        def score(block: slice) -> Array:
+            return self.ensemble.probabilities(self.of_landmarks, *structure.rows(places[block]))
+
+        return np.concatenate(map_blocks(score, len(places), 1000 if self.ensemble.models else len(places)))
+
+
+def fit_ensemble(lesson: Lesson, class_prior: Array | None) -> Stacked:
+    structure, n_classes = lesson.structure, len(lesson.seeds.class_counts)
+    members = fit_members(lesson)
+    weights = stack(members, lesson)
+    kept = [(weight, members[name]) for name, weight in weights.items()]
+    of_landmarks, held_out = _from_cells([(w, m) for w, m in kept if m.on_cells], lesson)
+    for weight, member in kept:
+        if member.of_landmarks is not None:
+            of_landmarks += weight * member.of_landmarks
+        if not member.on_cells:
+            held_out += weight * member.held_out
+    models = tuple((weight, member.model) for weight, member in kept if member.model is not None)
+    learned = (member.model.scales for member in members.values() if isinstance(member.model, KernelRidge))
+    relevance = next(learned, np.ones(lesson.rows.design.shape[1], np.float32))
+    stacked = Stacked(
+        Ensemble(models, np.ones(n_classes, np.float32)), of_landmarks, held_out, relevance, weights
+    )
+    if class_prior is None:
+        return stacked
+    factors = proportion_factors(
+        stacked.probabilities(structure, spread_rows(len(structure.pool), 5000)), class_prior
+    )
+    return stacked._replace(ensemble=Ensemble(models, factors), held_out=normalized(held_out * factors))
+
+
+def fit_members(lesson: Lesson) -> dict[str, Member]:
+    """The mixture comes last, because it starts from what the others agree on."""
+    if len(lesson.seeds.class_counts) == 1:
+        of_cells, held_out = (
+            np.ones((len(part), 1), np.float32) for part in (lesson.structure.parts, lesson.checked)
+        )
+        return {"only class": Member(of_cells, held_out)}
+    if lesson.structure.design is None:
+        return FITTERS[0](lesson)
+    members = {name: member for fit in FITTERS for name, member in fit(lesson).items()}
+    start = np.sum(
+        [weight * members[name].of_cells for name, weight in stack(members, lesson).items()], axis=0
+    )
+    return members | fit_mixture(lesson, start)
+
+
+def _from_cells(weighted: list[tuple[float, Member]], lesson: Lesson) -> tuple[Array, Array]:
+    """Return these members' weighted sum on the landmarks, and for the held-out seeds."""
+    structure, seeds = lesson.structure, lesson.seeds
+    cell_of, total = structure.cells.of_row, np.float32(sum(weight for weight, _ in weighted))
+    if not weighted:
+        n_classes = len(seeds.class_counts)
+        return np.zeros((len(cell_of), n_classes), np.float32), np.zeros(
+            (len(lesson.checked), n_classes), np.float32
+        )
+    of_cells = np.sum([weight / total * member.of_cells for weight, member in weighted], axis=0)
+    held_out = np.sum([weight / total * member.held_out for weight, member in weighted], axis=0)
+    table = of_cells.take(cell_of, axis=0)
+    held_out = smooth_held_out(structure.walk, table, seeds.landmarks[lesson.checked], held_out)
+    return total * normalized(smooth(structure.walk, table, seeds)), total * held_out

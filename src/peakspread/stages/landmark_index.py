@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from peakspread.stages.arrays import Array, Matrix, require_columns
 from peakspread.stages.assignment import Anchors
 from peakspread.stages.compiled import kernel
 from peakspread.stages.features import Features
+from peakspread.stages.gaps import completeness
 from peakspread.stages.neighbors import (
     FEW_COLUMNS,
     Index,
@@ -27,6 +28,16 @@ from peakspread.stages.threads import map_blocks
 _building = threading.Lock()  # the first caller builds a search index for all threads
 
 
+class Found(NamedTuple):
+    """Where some rows lie."""
+
+    points: Array
+    anchors: Anchors
+
+    def part(self, rows: Array | slice) -> "Found":
+        return Found(self.points[rows], Anchors(*(values[rows] for values in self.anchors)))
+
+
 @dataclass(frozen=True, eq=False)
 class LandmarkIndex:
     """The landmarks, and how to measure a row against them."""
@@ -36,6 +47,7 @@ class LandmarkIndex:
     reach: Array  # the squared distance within which each landmark speaks for a row
     n_anchors: int
     flat_columns: Array | None = None  # if `space` was fitted on one matrix, its columns in `Features.dense`
+    usual: Array | None = None  # the share of rows that have a value in each column
     searchers: dict[str, Index] = field(default_factory=dict)  # by device, built on first use
 
     def __getstate__(self) -> dict[str, Any]:
@@ -63,9 +75,13 @@ class LandmarkIndex:
         )
 
     def anchor(
-        self, features: Features, device: str = "cpu", on_landmarks: tuple[Array, Array] | None = None
+        self,
+        features: Features,
+        device: str = "cpu",
+        on_landmarks: tuple[Array, Array] | None = None,
+        points: Array | None = None,
     ) -> Anchors:
-        """Anchor every row. `on_landmarks` gives rows known to be landmarks, and which ones."""
+        """`on_landmarks` gives rows known to be landmarks, and which ones. `points` spares `embed`."""
         n_rows, searcher = len(features), self.searcher(device)
         anchors = Anchors(np.empty((n_rows, self.n_anchors), np.int32), np.ones(n_rows, np.float32))
         find = searcher.search
@@ -74,7 +90,7 @@ class LandmarkIndex:
             find = partial(near_enough, searcher, radii=self.reach * _slack(self.points.shape[1]))
 
         def search(block: slice) -> None:
-            queries = self.embed(features[block])
+            queries = self.embed(features[block]) if points is None else points[block]
             require_columns(queries, self.points.shape[1] or len(self.points))
             found = find(queries, self.n_anchors)
             _settle(*found, self.reach, anchors.landmarks[block], anchors.trust[block])
@@ -84,8 +100,16 @@ class LandmarkIndex:
         if on_landmarks is not None:
             rows, landmarks = on_landmarks
             anchors.landmarks[rows], anchors.trust[rows] = landmarks[:, None], 1
-        anchors.trust[features.blank_rows()] = 0
+        np.multiply(anchors.trust, self.completeness(features), out=anchors.trust)
         return anchors
+
+    def completeness(self, features: Features) -> Array:
+        """From 1 for a row with the usual number of values down to 0 for one with none."""
+        if self.usual is not None and isinstance(self.space, Space):
+            return completeness(features, self.usual, self.space.numbers.scaling.limits)
+        whole = np.ones(len(features), np.float32)
+        whole[features.blank_rows()] = 0
+        return whole
 
     def nearest(self, features: Features, among: Features, k: int) -> Array:
         """Each row's `k` nearest rows of `among`, by an exact search."""

@@ -10,14 +10,15 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.assessment import Assessment
 from peakspread.stages.assessment.calibration import Calibration, calibrate
 from peakspread.stages.assessment.evidence import Evidence, sample_rows
-from peakspread.stages.assignment import Anchors, Labeling, Posterior, row_probabilities
+from peakspread.stages.assignment import Labeling
 from peakspread.stages.classifier import Classifier
 from peakspread.stages.ensemble import fit_ensemble
 from peakspread.stages.examples import Examples, Seeds
 from peakspread.stages.features import Features
 from peakspread.stages.importances import column_importances
+from peakspread.stages.members.member import make_lesson
 from peakspread.stages.probabilities import normalized
-from peakspread.stages.sampling import spread_rows
+from peakspread.stages.scoring import choose_classifier
 from peakspread.stages.space import Space
 from peakspread.stages.structure import Structure, build_structure
 from peakspread.stages.suggestions import suggest_rows
@@ -34,11 +35,12 @@ class Fit:
     classifier: Classifier
     evidence: Evidence
     calibration: Calibration
+    weights: dict[str, float]  # of the members that have any, by name
 
     @cached_property
     def labeling(self) -> Labeling:
         """The classifier's result for the pool. Given labels are not put back."""
-        return self.classifier.label_anchored(self.structure.anchors)
+        return self.classifier.label(self.structure.pool, self.structure.device, self.structure.found)
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -58,11 +60,11 @@ class Fit:
     @cached_property
     def importances(self) -> Array:
         """Each column's share in telling the classes apart, of shape (n_columns,). They sum to 1."""
-        pool, space = self.structure.pool, self.structure.index.space
-        if not isinstance(space, Space):
-            return np.full(pool.n_columns, 1 / pool.n_columns)
-        sample = spread_rows(len(pool), 2000)
-        return column_importances(space, pool[sample], self.labeling.codes[sample])
+        structure, space = self.structure, self.structure.index.space
+        if structure.design is None or not isinstance(space, Space):
+            return np.full(structure.pool.n_columns, 1 / structure.pool.n_columns)
+        rows = structure.rows(sample_rows(structure))[0]
+        return column_importances(space, structure.design, rows, self.evidence.probabilities.argmax(axis=1))
 
     def cells(self, features: Features) -> Array:
         """Each row's center, as a position in `centers`."""
@@ -85,35 +87,28 @@ def learn(structure: Structure, examples: Examples) -> Fit:
     if not len(taught):
         raise InputError("There is no label to learn from: audited rows only measure. Label some other rows.")
     known, codes = np.unique(examples.codes[taught], return_inverse=True)
-    landmarks, exact = structure.locate(examples.features[taught], examples.places[taught])
+    features = examples.features[taught]
+    landmarks, exact = structure.locate(features, examples.places[taught])
     seeds = Seeds(landmarks, structure.cells.of_row[landmarks], codes, np.bincount(codes))
     prior = None if examples.class_prior is None else normalized(examples.class_prior[None, known] + 1e-12)[0]
-    posterior, held_out = fit_ensemble(structure, seeds, prior)
+    lesson = make_lesson(structure, examples, seeds, features)
+    stacked = fit_ensemble(lesson, prior)
 
-    sampled = row_probabilities(
-        posterior, Anchors(*(part[sample_rows(structure)] for part in structure.anchors))
-    )
+    held_out = np.full((len(codes), len(known)), np.nan, np.float32)
+    held_out[lesson.checked] = stacked.held_out
+    sampled = stacked.probabilities(structure, sample_rows(structure))
     evidence = Evidence(structure, examples, taught, known, seeds, held_out, sampled)
     calibration = calibrate(evidence)
-    every = np.arange(len(posterior.isolated))
-    posterior = Posterior(calibration.apply(posterior.probabilities, every), posterior.isolated)
-    _favor_given(posterior.probabilities, landmarks[exact], codes[exact])
-    classifier = Classifier(structure.index, posterior, known, examples.n_classes)
-    return Fit(structure, seeds, classifier, evidence, calibration)
+    classifier = choose_classifier(lesson, stacked, calibration, known, exact)
+    return Fit(structure, seeds, classifier, evidence, calibration, stacked.weights)
 
 
 def _learn_classifier(structure: Structure, examples: Examples) -> Classifier:
     return learn(structure, examples).classifier
 
 
-def _favor_given(probabilities: Array, landmarks: Array, codes: Array) -> None:
-    """A row identical to a labeled one most likely has its class."""
-    np.add.at(probabilities, (landmarks, codes), np.float32(2))
-    probabilities[landmarks] = normalized(probabilities[landmarks])
-
-
 def suggest(structure: Structure, fit: Fit | None, n: int, excluded: Array) -> Array:
     """Return the pool positions of up to `n` rows worth labeling, best first, and none of `excluded`."""
     if fit is None:
         return suggest_rows(structure, n, excluded, np.empty(0, np.int64), None)
-    return suggest_rows(structure, n, excluded, fit.seeds.cells, fit.classifier.posterior)
+    return suggest_rows(structure, n, excluded, fit.seeds.cells, fit.labeling)

@@ -26,14 +26,14 @@ def _below_best(scores: Array) -> Array:
 
 def normalized(table: Array) -> Array:
     """Scale each line in place to sum to 1."""
-    table /= (table @ np.ones(table.shape[1], table.dtype))[:, None]
+    table /= np.einsum("ij->i", table)[:, None]
     return table
 
 
-def match_proportions(table: Array, sample: Array, weights: Array, proportions: Array) -> None:
-    """Reweight the classes of `table` in place until they win about these `proportions` of the rows."""
-    logs, shifts = np.log(table[sample] + 1e-20), np.zeros(len(proportions))
+def proportion_factors(table: Array, proportions: Array) -> Array:
+    """Find factors for the classes of `table` with which they win about these `proportions` of its rows."""
+    logs, shifts = np.log(table + 1e-20), np.zeros(len(proportions))
     for sharpness in np.geomspace(0.3, 30, 150):  # a soft count first, which has no plateaus
-        won = weights @ softmax(sharpness * (logs + shifts)) / weights.sum()
+        won = softmax(sharpness * (logs + shifts)).mean(axis=0)
         shifts += np.clip(np.log((proportions + 1e-9) / (won + 1e-9)), -1, 1) / sharpness
-    table[:] = softmax(np.log(table + 1e-20) + shifts)
+    return np.asarray(softmax(shifts[None])[0])

@@ -5,6 +5,7 @@ import numpy as np
 from peakspread.stages.arrays import Array, Sparse
 from peakspread.stages.compiled import kernel
 from peakspread.stages.examples import Seeds
+from peakspread.stages.probabilities import normalized
 from peakspread.stages.threads import map_blocks
 
 N_STEPS = 5
@@ -22,6 +23,13 @@ def smooth(walk: Sparse, table: Array, seeds: Seeds) -> Array:
         map_blocks(step, len(table), 1024 + 2**17 // (table.shape[1] + 8))
         table, spare = spare, table
     return table
+
+
+def smooth_held_out(walk: Sparse, table: Array, landmarks: Array, held_out: Array) -> Array:
+    """Move held-out results as the first two steps move their landmarks in `table`, so both are as sharp."""
+    steps = walk[landmarks] @ walk
+    moved = steps @ table - steps.sum(axis=1)[:, None] * table[landmarks]
+    return normalized(np.maximum(held_out + moved, np.float32(1e-9)))
 
 
 @kernel

@@ -1,61 +1,73 @@
-"""Stack the members, each weighted by how well it predicts the labels and how cleanly it cuts the graph.
+"""Weigh the members by how well they predict held-out labels and how cleanly they cut the graph.
 
-The few constants here were fitted together, on 41 data sets of many kinds. See docs/method.md.
+The constants here were fitted together, on data sets of many kinds. See docs/method.md.
 """
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from peakspread.stages.arrays import Array
 from peakspread.stages.compiled import kernel
-from peakspread.stages.examples import Seeds
-from peakspread.stages.members import PRIORS
-from peakspread.stages.members.member import Prediction
+from peakspread.stages.members.member import Lesson, Member
 from peakspread.stages.probabilities import softmax
-from peakspread.stages.sampling import spread_rows
 from peakspread.stages.structure import Structure
 
-MAX_CHECKED = 2000  # more labels than this would not change the verdict
-LIKELIHOOD, AGREEMENT, BREADTH = 5.2, 3.6, 4.4
-CONDUCTANCE = (0.8, 2.2)  # on the density-weighted graph and on the mutual-neighbor graph
+
+class Prior(NamedTuple):
+    """A member's log weight before any evidence. It also offsets how well its kind scores by construction."""
+
+    base: float  # with `USUAL_LABELS`
+    growth: float = 0.0  # with the logarithm of the number of labels
 
 
-def checked_labels(seeds: Seeds) -> Array:
-    """The labels to hold out."""
-    possible = seeds.checkable()
-    return np.asarray(possible[spread_rows(len(possible), MAX_CHECKED)])
+PRIORS = {
+    "density diffusion": Prior(-0.5, -0.6),
+    "density kernel ridge": Prior(-1.3, -0.1),
+    "mutual diffusion": Prior(0.2, -0.2),
+    "mutual kernel ridge": Prior(-0.7, 0.4),
+    "forest": Prior(1.2, 0.35),
+    "boosting": Prior(1.2, 0.35),
+    "kernel ridge": Prior(1.2, 0.3),
+    "logistic": Prior(0.0, 0.4),
+    "mixture": Prior(0.0, -0.4),
+}
+USUAL_LABELS = 50
+LIKELIHOOD, AGREEMENT = 3.5, 1.0
+BREADTH = 3.0
+CONDUCTANCE = (0.9, 4.0)  # on the density-weighted graph and on the mutual-neighbor graph
+LEAST_WEIGHT = 0.04  # a member with less would hardly change a result, and would cost time for every row
 
 
-def stack(members: dict[str, Prediction], structure: Structure, seeds: Seeds) -> Prediction:
-    """Return the members' weighted mean."""
-    weights = _weights(list(members.values()), [PRIORS[name] for name in members], structure, seeds)
-    weighted = list(zip(weights, members.values(), strict=True))
-    return Prediction(
-        np.sum([weight * member.of_cells for weight, member in weighted], axis=0),
-        lambda which: np.sum([weight * member.held_out(which) for weight, member in weighted], axis=0),
-    )
-
-
-def _weights(members: list[Prediction], priors: Sequence[float], structure: Structure, seeds: Seeds) -> Array:
-    """Return weights that sum to 1. The more labels, the more they count and the less the cuts do."""
-    n_classes, checked = len(seeds.class_counts), checked_labels(seeds)
-    per_class = len(seeds.codes) / n_classes
+def stack(members: dict[str, Member], lesson: Lesson) -> dict[str, float]:
+    """Return the weights of the members that deserve any. They sum to 1."""
+    if len(members) == 1:
+        return dict.fromkeys(members, 1.0)
+    n_labels, n_classes = len(lesson.seeds.codes), len(lesson.seeds.class_counts)
+    per_class = n_labels / n_classes
     scores = [
-        np.sqrt(min(per_class, MAX_CHECKED)) * _label_score(member, structure, seeds, checked)
-        + _cut_score(member.of_cells.argmax(axis=1), structure, n_classes) / per_class
-        for member in members
+        PRIORS[name].base
+        + PRIORS[name].growth * np.log(n_labels / USUAL_LABELS)
+        + per_class**0.45 * _label_score(member, lesson)
+        + _cut_score(member.of_cells.argmax(axis=1), lesson.structure, n_classes) / per_class**1.4
+        for name, member in members.items()
     ]
-    return np.asarray(softmax(np.add(scores, priors)[None])[0])
+    weights = softmax(np.array([scores]))[0].astype(np.float64)
+    weights[weights < LEAST_WEIGHT] = 0
+    return {
+        name: float(weight) for name, weight in zip(members, weights / weights.sum(), strict=True) if weight
+    }
 
 
-def _label_score(member: Prediction, structure: Structure, seeds: Seeds, checked: Array) -> float:
+def _label_score(member: Member, lesson: Lesson) -> float:
+    seeds, sizes, checked = lesson.seeds, lesson.structure.cell_sizes, lesson.checked
     # The 0.1 limits what one wrong label can cost.
-    held_out = member.held_out(checked)[np.arange(len(checked)), seeds.codes[checked]]
+    held_out = member.held_out[np.arange(len(checked)), seeds.codes[checked]]
     likelihood = np.log(held_out + 0.1).sum() / max(np.sqrt(len(checked) * len(seeds.codes)), 1)
-    agreement = np.log(member.of_cells[seeds.cells, seeds.codes] + 0.1).mean()
+    # Cells that mix the classes cannot even give the labels back.
+    agreement = np.log(member.of_cells[seeds.cells, seeds.codes] + 0.1).mean() if member.on_cells else 0
     # Giving a class most of the table is a cheap way to predict its labels.
-    shares = structure.cell_sizes @ member.of_cells / structure.cell_sizes.sum()
+    shares = sizes @ member.of_cells / sizes.sum()
     breadth = np.log(shares + 0.1 / len(shares)) @ seeds.class_counts / len(seeds.codes)
     return float(LIKELIHOOD * likelihood + AGREEMENT * agreement - BREADTH * breadth)
 

@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 
 from peakspread.stages.arrays import Array, Sparse
-from peakspread.stages.assignment import Posterior
+from peakspread.stages.assignment import Labeling
 from peakspread.stages.members.diffusion import center_solver
 from peakspread.stages.structure import Structure
 from peakspread.stages.structure.graph import Graph
@@ -19,13 +19,13 @@ def suggest_rows(
     n: int,
     excluded: Array,
     labeled_cells: Array,
-    posterior: Posterior | None,
+    labeling: Labeling | None,
 ) -> Array:
     """Return up to `n` rows of the pool, best first: centers, then other landmarks, then any others."""
     landmarks, cell_of = structure.landmarks, structure.cells.of_row
     doubt = np.zeros(len(cell_of))
-    if posterior is not None:
-        doubt = np.where(posterior.isolated, 1, 1 - posterior.probabilities.max(axis=1))
+    if labeling is not None:
+        doubt = 1 - labeling.confidence[landmarks.rows]
     cell_doubt = np.bincount(cell_of, landmarks.counts * doubt) / structure.cell_sizes
     urgency = cell_doubt + 0.1 * np.average(cell_doubt, weights=structure.cell_sizes) + 1e-9
     centers = landmarks.rows[structure.cells.centers]

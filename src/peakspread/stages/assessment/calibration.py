@@ -24,7 +24,7 @@ class Calibration(NamedTuple):
     def apply(self, probabilities: Array, landmarks: Array) -> Array:
         """Calibrate (n, n_known) `probabilities` of rows with these nearest `landmarks`, as float32."""
         support = self.support[landmarks]
-        chances = expit(design(probabilities) @ self.curve.astype(np.float32))
+        chances = expit(np.einsum("ij,j->i", design(probabilities), self.curve.astype(np.float32)))
         return with_confidence(probabilities, support * chances + (1 - support) / probabilities.shape[1])
 
 

@@ -1,26 +1,11 @@
-"""The ensemble's members. A new one is a module here, with an entry in `FITTERS` and one in `PRIORS`."""
+"""The ensemble's members. A new one is a module here, with an entry in `FITTERS` and in `stacking.PRIORS`."""
 
-from peakspread.stages.examples import Seeds
+from peakspread.stages.members.boosting import fit_boosting
 from peakspread.stages.members.diffusion import fit_diffusions
-from peakspread.stages.members.linear import fit_gaussian_mixture, fit_ridge
-from peakspread.stages.members.member import Fitter, Prediction
-from peakspread.stages.structure import Structure
+from peakspread.stages.members.forest import fit_forest
+from peakspread.stages.members.kernel_ridge import fit_kernel_ridge
+from peakspread.stages.members.logistic import fit_logistic
+from peakspread.stages.members.member import Fitter
 
-FITTERS: tuple[Fitter, ...] = (fit_diffusions, fit_gaussian_mixture, fit_ridge)
-# Each member's log weight before any evidence. They offset how well each kind scores by construction.
-PRIORS = {
-    "density diffusion": 0.8,
-    "density kernel ridge": -1.3,
-    "mutual diffusion": 0.0,
-    "mutual kernel ridge": -2.0,
-    "gaussian mixture": 1.0,
-    "ridge": 1.5,
-}
-
-
-def fit_members(structure: Structure, seeds: Seeds) -> dict[str, Prediction]:
-    """Fit every member that the structure allows."""
-    members: dict[str, Prediction] = {}
-    for fit in FITTERS:
-        members |= fit(structure, seeds, members)
-    return members
+# A matrix of distances or affinities has no columns, and so gets only the first.
+FITTERS: tuple[Fitter, ...] = (fit_diffusions, fit_forest, fit_boosting, fit_kernel_ridge, fit_logistic)

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from peakspread.errors import InputError
 from peakspread.stages.arrays import Array
 from peakspread.stages.examples import Seeds
-from peakspread.stages.members.member import Prediction, typical_lead
+from peakspread.stages.members.member import Lesson, Member
 from peakspread.stages.probabilities import softmax
 from peakspread.stages.structure import Structure
 from peakspread.stages.structure.graph import Graph
@@ -23,8 +23,9 @@ SOURCE_STEPS = 3
 GRAPHS, KINDS = ("density", "mutual"), ("diffusion", "kernel ridge")
 
 
-def fit_diffusions(structure: Structure, seeds: Seeds, _: dict[str, Prediction]) -> dict[str, Prediction]:
+def fit_diffusions(lesson: Lesson) -> dict[str, Member]:
     """Poisson-style diffusion (Calder et al. 2020) and graph kernel ridge, on each center graph."""
+    structure, seeds = lesson.structure, lesson.seeds
     reached = structure.reached_from(seeds.cells)
     if reached.sum() > MAX_REACHED:
         raise InputError(
@@ -34,8 +35,12 @@ def fit_diffusions(structure: Structure, seeds: Seeds, _: dict[str, Prediction])
     graphs, cells, stand_in = structure.center_graphs, np.flatnonzero(reached), _stand_ins(structure, reached)
     diffused = _diffused_sources(structure, seeds)[cells]
 
-    def solve(some: slice) -> list[Prediction]:
-        return [one for graph in graphs[some] for one in solve_graph(graph, seeds, diffused, cells, stand_in)]
+    def solve(some: slice) -> list[Member]:
+        return [
+            one
+            for graph in graphs[some]
+            for one in solve_graph(graph, seeds, lesson.checked, diffused, cells, stand_in)
+        ]
 
     # A thread for each graph, unless their tables are so large that memory matters more.
     parts = map_blocks(solve, len(graphs), 1 if diffused.size < 500_000 else len(graphs))
@@ -56,8 +61,8 @@ def center_solver(graph: Graph, cells: Array) -> Callable[[Array], Array]:
 
 
 def solve_graph(
-    graph: Graph, seeds: Seeds, diffused: Array, reached: Array, stand_in: Array
-) -> list[Prediction]:
+    graph: Graph, seeds: Seeds, checked: Array, diffused: Array, reached: Array, stand_in: Array
+) -> list[Member]:
     """Return a member of each of `KINDS`. Cell i takes the result of cell `reached[stand_in[i]]`."""
     labeled, place = np.unique(stand_in[seeds.cells], return_inverse=True)
     counts = seeds.tally(place, len(labeled))
@@ -70,20 +75,15 @@ def solve_graph(
     among_labels = green[labeled]
     own = among_labels.diagonal()
 
-    def member(potentials: Array, held_out: Callable[[Array], Array]) -> Prediction:
+    def member(potentials: Array, held_out: Array) -> Member:
         logs = _log(potentials)
-        power = CONTRAST / min(1, typical_lead(logs))
-        return Prediction(
-            softmax(power * logs)[stand_in], lambda which: softmax(power * _log(held_out(which)))
-        )
+        power = CONTRAST / min(1, _typical_lead(logs))
+        return Member(softmax(power * logs)[stand_in], softmax(power * _log(held_out)))
 
     # Diffusion: each class has one unit of source in all, however many labels it has.
-    totals = among_labels @ counts
-
-    def diffusion_without(which: Array) -> Array:
-        at, own_class = place[which], seeds.one_hot(which)
-        others = totals[at] - own[at, None] * own_class
-        return np.asarray(others / np.maximum(seeds.class_counts - own_class, 1))
+    at, own_class = place[checked], seeds.one_hot(checked)
+    others = (among_labels @ counts)[at] - own[at, None] * own_class
+    diffusion_without = others / np.maximum(seeds.class_counts - own_class, 1)
 
     # Kernel ridge: the sources that reproduce the labels, so a class spreads as far as its labels do.
     # Its leave-one-out result has a closed form.
@@ -94,12 +94,14 @@ def solve_graph(
     sources = inverse @ targets
     without_cell = targets - sources / inverse.diagonal()[:, None]
     worth = noise / (1 / inverse.diagonal() - noise / sizes)  # of that prediction, counted in labels
-
-    def ridge_without(which: Array) -> Array:
-        at = place[which]
-        return np.asarray(worth[at, None] * without_cell[at] + counts[at] - seeds.one_hot(which))
-
+    ridge_without = worth[at, None] * without_cell[at] + counts[at] - own_class
     return [member(diffusion, diffusion_without), member(green @ sources, ridge_without)]
+
+
+def _typical_lead(scores: Array) -> float:
+    """The median gap between a line's best two scores."""
+    best = np.partition(scores, -2, axis=1)[:, -2:]
+    return max(float(np.median(best[:, 1] - best[:, 0])), 1e-6)
 
 
 def _log(potentials: Array) -> Array:

@@ -1,27 +1,84 @@
 """The interface that the ensemble's members share."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.examples import Seeds
+from peakspread.stages.design import Rows
+from peakspread.stages.examples import Examples, Seeds
+from peakspread.stages.features import Features
+from peakspread.stages.sampling import spread_rows
 from peakspread.stages.structure import Structure
 
-
-class Prediction(NamedTuple):
-    """One member's class probabilities."""
-
-    of_cells: Array  # (n_cells, n_classes)
-    held_out: Callable[[Array], Array]  # for the chosen labels, each as if it had not been given
+MAX_HELD_OUT = 2**22  # labels times classes
 
 
-# Fits one member, or several that share their work, and returns them by name. It may read earlier ones.
-Fitter = Callable[[Structure, Seeds, dict[str, Prediction]], dict[str, Prediction]]
+class Lesson(NamedTuple):
+    """All that a member may learn from."""
+
+    structure: Structure
+    examples: Examples
+    seeds: Seeds
+    rows: Rows  # of the seeds
+    centers: Rows  # of the cells
+    checked: Array  # the seeds to hold out, ascending
 
 
-def typical_lead(scores: Array) -> float:
-    """The median gap between a line's best two scores, which puts different members on one scale."""
-    best = np.partition(scores, -2, axis=1)[:, -2:]
-    return max(float(np.median(best[:, 1] - best[:, 0])), 1e-6)
+def make_lesson(structure: Structure, examples: Examples, seeds: Seeds, features: Features) -> Lesson:
+    """`features` are those of the seeds."""
+    pairwise, possible = structure.design is None, seeds.checkable()
+    points = structure.landmarks.points[seeds.landmarks] if pairwise else structure.index.embed(features)
+    centers = structure.rows(structure.landmarks.rows[structure.cells.centers])[0]
+    checked = possible[spread_rows(len(possible), MAX_HELD_OUT // len(seeds.class_counts))]
+    return Lesson(structure, examples, seeds, Rows(features, points, structure.design), centers, checked)
+
+
+class Model(Protocol):
+    def probabilities(self, rows: Rows) -> Array:
+        """Return a float32 line for each row, which sums to 1 and depends on that row alone."""
+
+
+class Member(NamedTuple):
+    """One way to extend the labels. Each array has a column for each class.
+
+    Rows get their result from `model`, or else from `of_landmarks`, or else from their cells.
+    """
+
+    of_cells: Array
+    held_out: Array  # for each checked seed, as if its label had not been given
+    model: Model | None = None
+    of_landmarks: Array | None = None
+
+    @property
+    def on_cells(self) -> bool:
+        return self.model is None and self.of_landmarks is None
+
+
+# Fits one member, or several that share their work, and returns them by name; none if it does not apply.
+Fitter = Callable[[Lesson], dict[str, Member]]
+
+
+def modeled(model: Model, held_out: Array, lesson: Lesson) -> Member:
+    return Member(model.probabilities(lesson.centers), held_out, model)
+
+
+def turns(codes: Array) -> Array:
+    """Number the labels of each class from 0, in a random order."""
+    order = np.lexsort((np.random.default_rng(0).random(len(codes)), codes))
+    turn = np.empty(len(codes), np.int64)
+    turn[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return turn
+
+
+def folds(seeds: Seeds, n_folds: int) -> Array:
+    """Deal each class's labels out to the folds. A class's only label is in none, which is −1."""
+    earlier = np.cumsum(seeds.class_counts) - seeds.class_counts
+    dealt = (turns(seeds.codes) + earlier[seeds.codes]) % n_folds
+    return np.where(seeds.class_counts[seeds.codes] > 1, dealt, -1)
+
+
+def at_most(size: int, seeds: Seeds) -> Array:
+    """Choose `size` of the seeds, in the classes' proportions. Any first few are such a choice too."""
+    return np.argsort(turns(seeds.codes) / seeds.class_counts[seeds.codes], stable=True)[:size]

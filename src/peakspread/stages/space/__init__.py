@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from peakspread.stages.arrays import Array, Matrix
+from peakspread.stages.arrays import Array, Matrix, require_columns
 from peakspread.stages.features import Features
+from peakspread.stages.products import product
 from peakspread.stages.space.blocks import Block, fit_block, lengths
+from peakspread.stages.space.categories import related_categories
 from peakspread.stages.space.components import MAX_COMPONENTS, fit_components
 from peakspread.stages.space.plain import PlainSpace, plain_space
 from peakspread.stages.space.scaling import WIDE
@@ -30,6 +32,7 @@ class Space(NamedTuple):
     basis: Array | None = None  # (the parts' columns, n_components)
     offset: Array | None = None
     sphere: float = 0.0  # points nearer the origin than this move onto the unit sphere
+    categories: Array | None = None  # the positions of those that count; None for all
 
     def embed(self, features: Features) -> Array:
         """Return the rows' points, of shape (n, n_components)."""
@@ -43,7 +46,7 @@ class Space(NamedTuple):
         blocks = zip(self.embeddings, features.embeddings, strict=True)
         return [
             self.numbers.apply(features.numbers),
-            *_indicators(features, self.level_weight),
+            *_indicators(features, self.categories, self.level_weight),
             *(block.apply(values) for block, values in blocks),
         ]
 
@@ -51,10 +54,11 @@ class Space(NamedTuple):
         if self.basis is None:
             rows = _side_by_side(parts)
             return np.asarray(rows.toarray() if sparse.issparse(rows) else rows)
+        require_columns(self.basis.T, sum(part.shape[1] for part in parts))
         points, start = -np.asarray(self.offset), 0
         for part in parts:
             if part.shape[1]:
-                points = part @ self.basis[start : start + part.shape[1]] + points
+                points = product(part, self.basis[start : start + part.shape[1]]) + points
             start += part.shape[1]
         if self.sphere:
             points /= np.clip(lengths(points), 1e-6 * self.sphere, self.sphere)[:, None]
@@ -84,7 +88,9 @@ def fit_space(sample: Features, metric: str, scale: bool | str) -> Space:
     components = fit_components(rows, mean, MAX_COMPONENTS * (2 if sparse.issparse(parts[0]) else 1))
     if components is None:
         return space
-    basis = np.ascontiguousarray(components.basis, np.float32)
+    basis = np.asarray(
+        components.basis, np.float32, "C" if sparse.issparse(rows) else "F"
+    )  # as `product` reads it
     space = space._replace(basis=basis, offset=mean @ basis)
     if components.many_factors:
         # Among many factors, direction tells more than length. Rows far outside the data stay far.
@@ -100,7 +106,11 @@ def _weighted_parts(sample: Features, metric: str, scale: bool | str) -> tuple[S
     variances = _variances(rows)
     n_varying = np.count_nonzero(variances)
     typical = float(variances.sum() / n_varying) if n_varying else 1.0
-    parts = [rows, *_indicators(sample, typical**0.5)]
+    kept = None
+    if sample.categories is not None and sample.n_levels and not sparse.issparse(rows):
+        others = [rows, *(np.nan_to_num(values[:, :WIDE]) for values in sample.embeddings)]
+        kept = related_categories(sample.categories, np.hstack(others))
+    parts = [rows, *_indicators(sample, kept, typical**0.5)]
     ordinary = sum(float(_variances(part).sum()) for part in parts)
     embeddings = []
     for values in sample.embeddings:
@@ -109,10 +119,13 @@ def _weighted_parts(sample: Features, metric: str, scale: bool | str) -> tuple[S
             block = block._replace(weight=(max(ordinary, EMBEDDING_COLUMNS * typical) / variance) ** 0.5)
         embeddings.append(block)
         parts.append(rows * np.float32(block.weight))
-    return Space(numbers, typical**0.5, tuple(embeddings)), parts
+    return Space(numbers, typical**0.5, tuple(embeddings), categories=kept), parts
 
 
-def _indicators(features: Features, weight: float) -> list[Matrix]:
+def _indicators(features: Features, kept: Array | None, weight: float) -> list[Matrix]:
+    if features.categories is not None and kept is not None and len(kept) < len(features.n_levels):
+        n_levels = tuple(features.n_levels[position] for position in kept)
+        features = Features(features.numbers, features.categories[:, kept], n_levels)
     if not features.n_levels:
         return []
     indicators = features.indicators() * np.float32(weight)

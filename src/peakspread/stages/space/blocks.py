@@ -7,7 +7,8 @@ from scipy import sparse
 
 from peakspread.stages.arrays import Array, Matrix
 from peakspread.stages.space.components import MAX_COMPONENTS
-from peakspread.stages.space.scaling import Scaling, fit_scaling, without_sentinels
+from peakspread.stages.space.missing_codes import code_limits
+from peakspread.stages.space.scaling import Scaling, blanked, fit_scaling, without_sentinels
 
 SPARSE_LIMIT = 30  # in units of a large value; one wild value would otherwise claim the components
 
@@ -50,10 +51,11 @@ def fit_block(sample: Matrix, cosine: bool, scale: bool | str) -> tuple[Block, M
         return Block(None, Scaling(np.empty(0), np.empty(0), np.empty(0), False), False), given.astype(
             np.float32
         )
+    given = blanked(given, limits := code_limits(given))
     sample = without_sentinels(given)
     if sample is not given and scale == "auto" and not cosine:
         scale = True  # which compresses them
-    block = Block(None, fit_scaling(sample, scale, keep_origin=cosine), cosine)
+    block = Block(None, fit_scaling(sample, scale, keep_origin=cosine)._replace(limits=limits), cosine)
     return block, block.apply(sample)
 
 

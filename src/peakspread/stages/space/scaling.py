@@ -20,9 +20,11 @@ class Scaling(NamedTuple):
     origin: Array
     spread: Array
     compress: bool
+    limits: Array | None = None  # (2, p): a value at or past one of these is a code for "missing"
 
     def apply(self, X: Array) -> Array:
         require_columns(X, len(self.fill))
+        X = blanked(X, self.limits)
         # Float32 is read as it is. All else goes through float64, so that a large offset costs no digits.
         X = np.require(X, np.float32 if X.dtype == np.float32 else np.float64, ["C", "W"])
         points = np.empty(X.shape, np.float32)
@@ -33,6 +35,11 @@ class Scaling(NamedTuple):
         size = np.abs(points)
         size += np.sqrt(size * size + 1)  # NumPy's logarithm is vectorized and its arcsinh is not
         return np.asarray(np.copysign(np.log(size, out=size), points, out=points))
+
+
+def blanked(X: Array, limits: Array | None) -> Array:
+    """Put NaN in place of the values that are not between their column's limits."""
+    return X if limits is None else np.where((limits[0] < X) & (limits[1] > X), X, np.nan)
 
 
 @kernel

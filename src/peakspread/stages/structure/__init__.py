@@ -10,16 +10,19 @@ from peakspread.errors import InputError
 from peakspread.stages.arrays import Array, Matrix, Sparse
 from peakspread.stages.assignment import Anchors
 from peakspread.stages.cells import Cells
+from peakspread.stages.design import Design, Rows, fit_design
 from peakspread.stages.features import Features
-from peakspread.stages.landmark_index import LandmarkIndex, reach_of
+from peakspread.stages.gaps import usual_values
+from peakspread.stages.landmark_index import Found, LandmarkIndex, reach_of
 from peakspread.stages.neighbors import FEW_COLUMNS, find_neighbors
 from peakspread.stages.neighbors.pairwise import Pairwise, distinct_lines, typical_distance
 from peakspread.stages.sampling import POOL_SIZE, spread_rows
-from peakspread.stages.space import fit_space, space_sample_size
+from peakspread.stages.space import Space, fit_space, space_sample_size
 from peakspread.stages.structure.coarsening import between_cells, find_cells, membership
 from peakspread.stages.structure.graph import Graph, affinity_graph, neighbor_count, neighbor_graphs
-from peakspread.stages.structure.landmarks import Landmarks, choose_landmarks
+from peakspread.stages.structure.landmarks import Landmarks, choose_landmarks, sample_size
 from peakspread.stages.structure.near_copies import merge_near_copies
+from peakspread.stages.threads import map_blocks
 
 N_ANCHORS = 5
 PAIRWISE = ("precomputed", "affinity")
@@ -32,6 +35,8 @@ class Structure:
     pool: Features
     device: str
     index: LandmarkIndex
+    design: Design | None  # None for a matrix of distances or affinities
+    points: Array  # of the pool
     anchors: Anchors  # of the pool
     landmarks: Landmarks
     walk: Sparse  # one step from a landmark to its neighbors; each line sums to 1, or is empty
@@ -39,8 +44,16 @@ class Structure:
     center_graphs: list[Graph]
     cell_sizes: Array
     cell_means: Array
-    scatter: Array  # the sum of the landmarks' outer products
     parts: Array  # each cell's connected part of the graph
+
+    @property
+    def found(self) -> Found:
+        return Found(self.points, self.anchors)
+
+    def rows(self, places: Array) -> tuple[Rows, Anchors]:
+        """The pool's rows at these positions, and their anchors."""
+        points, anchors = self.found.part(places)
+        return Rows(self.pool[places], points, self.design), anchors
 
     def locate(self, features: Features, places: Array) -> tuple[Array, Array]:
         """Return each row's nearest landmark, and whether it lies exactly there.
@@ -69,12 +82,20 @@ def build_structure(
     """
     if not len(pool) or not pool.width:
         raise InputError("There is nothing to learn from: the table needs at least one row and one column.")
-    index, landmarks, graphs = (
-        _link_pairs(pool.numbers, affinities=metric == "affinity")
-        if metric in PAIRWISE
-        else _link_features(pool, metric, scale, device)
-    )
-    points, counts = landmarks.points, landmarks.counts.astype(np.float32)
+    if metric in PAIRWISE:
+        design, points = None, np.empty((len(pool), 0), np.float32)
+        index, landmarks, graphs = _link_pairs(pool.numbers, affinities=metric == "affinity")
+        anchors = index.anchor(pool, device, (landmarks.sampled, landmarks.of_sampled))
+    else:
+        sample = pool[spread_rows(len(pool), space_sample_size(pool, large=len(pool) >= POOL_SIZE))]
+        space, block_size = fit_space(sample, metric, scale), 256 + 2**21 // (pool.width + 128)
+        points = np.concatenate(map_blocks(lambda block: space.embed(pool[block]), len(pool), block_size))
+        design = fit_design(pool, points, space)
+        index, landmarks, graphs = _link_points(
+            points, sample_size(pool, space, points.shape[1]), space, device
+        )
+        index = replace(index, usual=usual_values(sample, space.numbers.scaling.limits))
+        anchors = index.anchor(pool, device, (landmarks.sampled, landmarks.of_sampled), points)
     cells = find_cells(graphs[-1].links, points.shape[1])
     center_graphs = [Graph(between_cells(links, cells), shift) for links, shift in graphs]
     sizes = np.bincount(cells.of_row, landmarks.counts)
@@ -82,24 +103,23 @@ def build_structure(
         pool,
         device,
         index,
-        index.anchor(pool, device, (landmarks.sampled, landmarks.of_sampled)),
+        design,
+        points,
+        anchors,
         landmarks,
         _walk(graphs),
         cells,
         center_graphs,
         sizes,
-        cell_means=membership(cells, counts) @ points / sizes[:, None],
-        scatter=((points * counts[:, None]).T @ points).astype(np.float64),
+        cell_means=membership(cells, landmarks.counts.astype(np.float32)) @ landmarks.points / sizes[:, None],
         parts=connected_components(center_graphs[-1].links, directed=False)[1],
     )
 
 
-def _link_features(
-    pool: Features, metric: str, scale: bool | str, device: str
+def _link_points(
+    points: Array, size: int, space: Space, device: str
 ) -> tuple[LandmarkIndex, Landmarks, list[Graph]]:
-    sample = spread_rows(len(pool), space_sample_size(pool, large=len(pool) >= POOL_SIZE))
-    space = fit_space(pool[sample], metric, scale)
-    landmarks = choose_landmarks(pool, space, device)
+    landmarks = choose_landmarks(points, size, device)
     while True:
         points = landmarks.points
         # In few dimensions the nearest landmark is close enough to speak alone.

@@ -13,7 +13,7 @@ from peakspread.stages.space import Space
 from peakspread.stages.space.scaling import WIDE
 from peakspread.stages.threads import map_blocks
 
-MIN_SAMPLE = 8000
+MIN_SAMPLE, MAX_SAMPLE = 8000, 16_000  # finer detail is left to the members that score rows directly
 SAMPLE_PER_COLUMN = 1200
 
 
@@ -25,14 +25,17 @@ class Landmarks(NamedTuple):
     of_sampled: Array  # and that landmark
 
 
-def choose_landmarks(features: Features, space: Space, device: str) -> Landmarks:
+def sample_size(pool: Features, space: Space, n_components: int) -> int:
+    """More dimensions take more rows to fill, and pixels or embeddings take all of the pool."""
+    if n_components >= WIDE and (pool.embeddings or not (pool.n_levels or space.numbers.scaling.compress)):
+        return len(pool)
+    return int(np.clip(SAMPLE_PER_COLUMN * n_components, MIN_SAMPLE, MAX_SAMPLE))
+
+
+def choose_landmarks(points: Array, size: int, device: str) -> Landmarks:
     """Take an even sample of the pool, plus those it covers worst, which may be a rare class."""
-    block_size = 256 + 2**21 // (features.width + 128)
-    pool = np.arange(len(features))
-    points = np.concatenate(map_blocks(lambda block: space.embed(features[block]), len(pool), block_size))
-    size = max(MIN_SAMPLE, SAMPLE_PER_COLUMN * points.shape[1])  # more dimensions take more rows to fill
-    weights = np.ones(len(pool))
-    if len(pool) > 1.5 * size and points.shape[1] < WIDE:  # wide data needs all of the pool
+    pool, weights = np.arange(len(points)), np.ones(len(points))
+    if len(pool) > 1.5 * size:
         even = spread_rows(len(pool), size)
         weights[:] = 0
         weights[_worst_covered(points, points.take(even, axis=0), size // 16, device)] = size / len(pool)

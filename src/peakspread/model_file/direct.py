@@ -1,0 +1,89 @@
+"""What a classifier that scores rows directly adds to its landmarks, as JSON values and named arrays."""
+
+import numpy as np
+
+from peakspread.model_file.checks import Arrays, Json, are_positions, floats, require
+from peakspread.model_file.members import pack_model, pack_trees, unpack_model, unpack_trees
+from peakspread.stages.assessment.calibration import Calibration
+from peakspread.stages.assessment.reliability import PRIOR
+from peakspread.stages.classifier import Classifier
+from peakspread.stages.design import MAX_INDICATORS, Design
+from peakspread.stages.direct import DirectClassifier
+from peakspread.stages.ensemble import Ensemble
+from peakspread.stages.shortcut import Shortcut
+from peakspread.stages.space import Space
+from peakspread.stages.space.scaling import Scaling
+
+
+def pack_direct(direct: DirectClassifier) -> tuple[Json, Arrays]:
+    design, shortcut, members = direct.design, direct.shortcut, []
+    arrays = {
+        "design/flagged": design.flagged,
+        "design/relevance": direct.relevance,
+        "class_factors": direct.ensemble.factors,
+        "calibration/curve": direct.calibration.curve,
+        "calibration/support": direct.calibration.support,
+    } | {f"design/indicators/{at}": slots for at, slots in enumerate(design.slots)}
+    if design.scaling is not None:
+        arrays["design/scaling"] = np.stack(
+            [design.scaling.fill, design.scaling.origin, design.scaling.spread]
+        )
+    for at, (weight, model) in enumerate(direct.ensemble.models):
+        kind, parts = pack_model(model)
+        members.append({"kind": kind, "weight": weight})
+        arrays |= _into(f"members/{at}/", parts)
+    described = {"categories": len(design.slots), "point_weight": design.point_weight, "members": members}
+    if shortcut is not None:
+        described["shortcut_lead"] = shortcut.least_lead
+        arrays |= _into("shortcut/", pack_trees(shortcut.trees) | {"bounds": shortcut.bounds})
+    return described, arrays
+
+
+def unpack_direct(plain: Classifier, described: Json, arrays: Arrays) -> DirectClassifier:
+    (n_landmarks, n_components), n_classes = plain.index.points.shape, len(plain.known)
+    design = _unpack_design(plain, described, arrays)
+    width, models = design.width(n_components), []
+    for at, member in enumerate(described["members"]):
+        model = unpack_model(
+            member["kind"], _within(f"members/{at}/", arrays), width, n_components, n_classes
+        )
+        models.append((float(member["weight"]), model))
+    require(arrays["calibration/curve"].shape == PRIOR.shape)
+    shortcut = None
+    if "shortcut_lead" in described:
+        require(not design.point_weight)
+        trees = unpack_trees(_within("shortcut/", arrays), width, n_classes + 1)
+        shortcut = Shortcut(
+            trees, n_classes, floats(arrays["shortcut/bounds"], 2, width), float(described["shortcut_lead"])
+        )
+    return DirectClassifier(
+        **vars(plain),
+        design=design,
+        ensemble=Ensemble(tuple(models), floats(arrays["class_factors"], n_classes)),
+        calibration=Calibration(
+            arrays["calibration/curve"], floats(arrays["calibration/support"], n_landmarks)
+        ),
+        relevance=floats(arrays["design/relevance"], width),
+        shortcut=shortcut,
+    )
+
+
+def _unpack_design(plain: Classifier, described: Json, arrays: Arrays) -> Design:
+    space, lines, flagged = plain.index.space, arrays.get("design/scaling"), arrays["design/flagged"]
+    slots = tuple(arrays[f"design/indicators/{at}"] for at in range(described["categories"]))
+    require(all(len(part) and are_positions(part, MAX_INDICATORS) for part in slots))
+    scaling = None
+    if lines is not None and isinstance(space, Space):
+        require(lines.shape == (3, len(space.numbers.scaling.fill)))
+        fill, origin, spread = np.ascontiguousarray(lines, np.float64)
+        scaling = Scaling(fill, origin, spread, True, space.numbers.scaling.limits)
+    require(isinstance(space, Space) and are_positions(flagged, 0 if scaling is None else len(scaling.fill)))
+    return Design(scaling, flagged, slots, float(described["point_weight"]))
+
+
+def _into(folder: str, arrays: Arrays) -> Arrays:
+    return {folder + name: array for name, array in arrays.items()}
+
+
+def _within(folder: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(folder): array for name, array in arrays.items() if name.startswith(folder)}

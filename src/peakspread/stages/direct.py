@@ -1,0 +1,92 @@
+"""The classifier for ensembles whose members score each row itself, and not its landmarks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from peakspread.stages.arrays import Array
+from peakspread.stages.assessment.calibration import Calibration
+from peakspread.stages.assignment import Anchors, Labeling
+from peakspread.stages.classifier import Classifier
+from peakspread.stages.design import Design, Rows
+from peakspread.stages.ensemble import Ensemble
+from peakspread.stages.features import Features
+from peakspread.stages.landmark_index import Found
+from peakspread.stages.neighbors import exact_index, find_neighbors
+from peakspread.stages.shortcut import Shortcut
+from peakspread.stages.threads import map_blocks
+
+
+@dataclass(frozen=True, eq=False)
+class DirectClassifier(Classifier):
+    """Its `posterior` holds only the share of the members that have no model."""
+
+    design: Design
+    ensemble: Ensemble
+    calibration: Calibration
+    relevance: Array  # each design column's weight in the learned metric
+    shortcut: Shortcut | None = None
+
+    def label(self, features: Features, device: str = "cpu", found: Found | None = None) -> Labeling:
+        def label(block: slice) -> Labeling:
+            table, isolated = self.score(features[block], device, found and found.part(block))
+            best = table.argmax(axis=1)
+            return Labeling(self.known[best], table[np.arange(len(best)), best], isolated)
+
+        parts = map_blocks(label, len(features), self._block_size(), "Labeling rows")
+        return Labeling(*map(np.concatenate, zip(*parts, strict=True))) if parts else super().label(features)
+
+    def probabilities(self, features: Features, device: str = "cpu") -> Array:
+        table = np.zeros((len(features), self.n_classes))
+
+        def fill(block: slice) -> None:
+            some = self.score(features[block], device)[0].astype(np.float64)
+            table[block, self.known] = some / some.sum(axis=1, keepdims=True)
+
+        map_blocks(fill, len(features), self._block_size(), "Labeling rows")
+        return table
+
+    def nearest(self, features: Features, among: Features, k: int) -> Array:
+        def place(rows: Features) -> Array:
+            return np.asarray(self.design.apply(rows, self.index.embed(rows)) * self.relevance)
+
+        if not (k := min(k, len(among))):
+            return super().nearest(features, among, k)
+        return find_neighbors(exact_index(place(among)), place(features), k).rows
+
+    def score(self, features: Features, device: str, found: Found | None = None) -> tuple[Array, Array]:
+        """Return the rows' probabilities for the known classes, and which rows are isolated."""
+        if self.shortcut is None:
+            return self._by_ensemble(features, device, found)
+        table, sure = self.shortcut.answer(self.design.apply(features, None))
+        isolated, rest = (
+            np.zeros(len(table), bool),
+            np.flatnonzero(~sure | (self.index.completeness(features) < 1)),
+        )
+        if len(rest):
+            table[rest], isolated[rest] = self._by_ensemble(
+                features[rest], device, found and found.part(rest)
+            )
+        return table, isolated
+
+    def _by_ensemble(self, features: Features, device: str, found: Found | None) -> tuple[Array, Array]:
+        points = self.index.embed(features) if found is None else found.points
+        anchors = self.index.anchor(features, device, points=points) if found is None else found.anchors
+        raw = self.ensemble.probabilities(
+            self.posterior.probabilities, Rows(features, points, self.design), anchors
+        )
+        return _faded(self.calibration.apply(raw, anchors.landmarks[:, 0]), anchors), np.asarray(
+            self.posterior.isolated[anchors.landmarks[:, 0]] | (anchors.trust == 0)
+        )
+
+    def _block_size(self) -> int:
+        size = 2**20 // (64 + len(self.relevance) + 4 * len(self.known))
+        return 256 + (size // 4 if self.shortcut is None else 2 * size)
+
+
+def _faded(table: Array, anchors: Anchors) -> Array:
+    """Fade to even odds as trust falls, but keep the best guess ahead."""
+    doubted = np.flatnonzero(anchors.trust < 1)
+    trust = np.maximum(anchors.trust[doubted, None], np.float32(1e-4))
+    table[doubted] = trust * table[doubted] + (1 - trust) / table.shape[1]
+    return table

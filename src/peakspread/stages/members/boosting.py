@@ -1,0 +1,70 @@
+"""Gradient boosting (Friedman 2001), which overtakes a forest once there are thousands of labels."""
+
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from peakspread.stages.arrays import Array
+from peakspread.stages.design import Rows
+from peakspread.stages.members.member import Lesson, Member, folds, modeled
+from peakspread.stages.probabilities import softmax
+from peakspread.stages.threads import map_blocks
+from peakspread.stages.trees import Grower, Growth, Tree, Trees, join, sketch, with_weights
+
+LEAST_LABELS = 1500
+MAX_CLASSES = 32  # every leaf holds a value for each class
+N_FOLDS, MAX_ROUNDS, PATIENCE = 4, 150, 10
+RATE, RIDGE = 0.2, 1.0
+MAX_ROWS, MAX_TRIES = 20_000, 24  # for each tree, and each node
+
+
+class Boosted(NamedTuple):
+    trees: Trees
+    offsets: Array
+
+    def probabilities(self, rows: Rows) -> Array:
+        return softmax(self.trees.vote(rows.design, len(self.offsets)) + self.offsets)
+
+
+def fit_boosting(lesson: Lesson) -> dict[str, Member]:
+    """Boost once without each fold, until that fold stops gaining, and average the scores."""
+    seeds, X = lesson.seeds, lesson.rows.design
+    if len(X) < LEAST_LABELS or len(seeds.class_counts) > MAX_CLASSES:
+        return {}
+    fold, offsets = folds(seeds, N_FOLDS), np.log(seeds.class_counts / len(X), dtype=np.float32)
+    depth = round(np.log2(len(X)) / 2)
+    grower = Grower(X, Growth(min(2 + X.shape[1] // 2, MAX_TRIES), 16, depth, least_weight=1.0))
+    one_hot = seeds.one_hot(np.arange(len(X)))
+    runs = map_blocks(lambda k: _boost(grower, X, one_hot, offsets, fold == k.start, k.start), N_FOLDS, 1)
+    trees, values, scores = zip(*runs, strict=True)
+    model = Boosted(join([*chain(*trees)], np.vstack([*chain(*values)]) / N_FOLDS), offsets)
+    held_out = softmax(np.array(scores)[fold[lesson.checked], lesson.checked])
+    return {"boosting": modeled(model, held_out, lesson)}
+
+
+def _boost(
+    grower: Grower, X: Array, one_hot: Array, offsets: Array, left_out: Array, seed: int
+) -> tuple[list[Tree], list[Array], Array]:
+    """Return the trees, the values of their nodes, and every row's final scores."""
+    rng, taught, outputs = np.random.default_rng(seed), np.flatnonzero(~left_out), sketch(len(offsets))
+    scores, share = np.tile(offsets, (len(X), 1)), min(0.8, MAX_ROWS / len(taught))
+    trees, values, losses = [], [], []
+    for number in range(MAX_ROUNDS):
+        table = softmax(scores)
+        losses.append(-np.log(table[left_out][one_hot[left_out]] + 1e-6).sum())
+        if number - np.argmin(losses) >= PATIENCE:
+            break
+        gradients, curvatures = one_hot - table, table * (1 - table)
+        targets = with_weights(gradients @ outputs, np.einsum("ij->i", curvatures) + 0.02)
+        tree = grower.grow(targets, taught[rng.random(len(taught)) < share], seed * MAX_ROUNDS + number)
+        steps = _by_leaf(tree, gradients) / (_by_leaf(tree, curvatures) + RIDGE)
+        trees.append(tree)
+        values.append(RATE * np.clip(steps, -4, 4))  # Newton's step overshoots where a class is rare
+        scores += join([tree], values[-1]).vote(X, len(offsets))
+    return trees, values, scores
+
+
+def _by_leaf(tree: Tree, table: Array) -> Array:
+    lines = table.take(tree.rows, axis=0)
+    return np.column_stack([np.bincount(tree.leaves, column, len(tree.child)) for column in lines.T])
