@@ -12,7 +12,7 @@ from peakspread.stages.arrays import Array
 
 Card = dict[str, Any]
 
-QUEUED = 8  # rows sent ahead, so that fast keys do not outrun a refit
+QUEUED = 12  # rows sent ahead, so that fast keys do not outrun a refit
 FULL_COLUMNS, BRIEF_COLUMNS = 100, 5
 AUDIT_EVERY = 10  # answers. An audited row teaches nothing, so this is a tax on the rest
 _GUESSES = 6
