@@ -53,7 +53,7 @@ def test_it_shows_the_summarys_figures(cli, blobs):
     assert "When to stop" in words
     assert page.texts["classes"][8:11] == ["dog", "31", "120"]
     assert page.texts["suspects"][-4:] == ["dog", " may be ", "cat", "Row 5"]
-    assert {"x", "y"} <= set(page.texts["columns"])
+    assert {"x", "y"} <= set(page.texts["columns"]) & set(page.texts["map"])
     assert "same" in page.texts["left-out"]
     assert page.html.count("h0") >= 300  # the map's dots
 

@@ -46,14 +46,6 @@ def test_dates_with_dashes_and_times_of_day_are_features(cli, blobs):
     assert to_days(pl.Series(["02-01-1970", "6:00", "6:00 PM"]), "dmy").to_list() == [1, 0.25, 0.75]
 
 
-def test_a_map_of_two_columns_names_its_axes(cli, blobs):
-    blobs().rename({"x": "width", "y": "height"}).write_csv("in.csv")
-    cli.table("label", "in.csv", "--report", "report.html")
-    page = Path("report.html").read_text("utf-8")
-    assert ">width</text>" in page
-    assert ">height</text>" in page
-
-
 def test_a_table_in_the_place_of_the_model_is_named(cli, blobs):
     blobs().write_csv("in.csv")
     cli.table("label", "in.csv", "--save-model", "model.npz")

@@ -17,6 +17,7 @@ RATES = ("share", "precision", "recall")
 
 _MOST_LISTED = 5  # pairs of classes, and new groups
 _SMALL_GAIN = 0.01
+_WIDE_INTERVAL = 0.15  # too little is known of such a result to advise stopping
 _SOURCES = {
     "audit": "an audit of random rows that it did not learn from",
     "held out": "labels that were held out in turn",
@@ -110,11 +111,13 @@ def _advice(assessment: Assessment) -> list[str]:
     examples = assessment.evidence.examples
     in_order = examples.recent is not None and (examples.recent & ~examples.audited).sum() == n_last
     which = f"The last {n_last:,} labels" if in_order else f"A random {n_last:,} of the labels"
-    outlook = (
-        "less than a point, so this is a fair place to stop"
-        if gain < _SMALL_GAIN
-        else f"about {100 * gain:.1f} points of accuracy"
-    )
+    _, low, high = assessment.accuracy
+    if gain >= _SMALL_GAIN:
+        outlook = f"about {100 * gain:.1f} points of accuracy"
+    elif high - low > _WIDE_INTERVAL:
+        outlook = "less than a point, but would narrow the estimate"
+    else:
+        outlook = "less than a point, so this is a fair place to stop"
     return [
         f"{which} changed {changed:.1%} of the predictions.",
         f"The next {NEXT_LABELS} are likely to gain {outlook}.",

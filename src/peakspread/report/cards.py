@@ -8,7 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from peakspread.columns.choice import EXPLANATION_COLUMNS, RESULT_COLUMNS
-from peakspread.columns.content import to_pictures
+from peakspread.columns.content import holds_pictures, to_pictures, words_a_row
 from peakspread.columns.vectors import holds_vectors
 from peakspread.embedding import thumbnail
 from peakspread.job import Job
@@ -50,7 +50,10 @@ class Display:
         names = sorted(self.kinds, key=lambda name: (self.kinds[name] == "value", -importances.get(name, 0)))
         cells = _as_frame(job, job.cells(rows), names[:most])
         columns = [
-            [{"name": column.name, "kind": self.kinds[column.name], "value": text} for text in _texts(column)]
+            [
+                {"name": column.name, "kind": self.kinds[column.name], "value": text}
+                for text in _texts(column, self.kinds[column.name])
+            ]
             for column in cells
         ]
         return list(map(list, zip(*columns, strict=True)))
@@ -68,12 +71,11 @@ def preview(row: int, fields: list[Field]) -> str:
 
 
 def _kind_of(cells: pl.Series, job: Job) -> str:
-    if not len(cells) or cells.dtype not in (pl.String, pl.Binary):
+    if not len(cells):
         return "value"
-    if thumbnail(cells[0], job.table.folder):
+    if holds_pictures(cells, job.table.folder):
         return "picture"
-    is_prose = cells.dtype == pl.String and cells.str.count_matches(r"\S+").sum() >= _PROSE_WORDS * len(cells)
-    return "text" if is_prose else "value"
+    return "text" if words_a_row(cells) >= _PROSE_WORDS else "value"
 
 
 def _as_frame(job: Job, cells: Any, names: list[str]) -> pl.DataFrame:
@@ -86,7 +88,9 @@ def _as_frame(job: Job, cells: Any, names: list[str]) -> pl.DataFrame:
     return pl.DataFrame(chosen.toarray() if sparse.issparse(chosen) else chosen, names, orient="row")
 
 
-def _texts(cells: pl.Series) -> list[str]:
+def _texts(cells: pl.Series, kind: str) -> list[str]:
+    if kind == "picture":
+        return [cell if isinstance(cell, str) else "" for cell in to_pictures(cells)]
     if holds_vectors(cells):
         return ["" if cell is None else f"{len(cell):,} numbers" for cell in cells]
     if cells.dtype == pl.Binary:

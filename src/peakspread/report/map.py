@@ -3,14 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from peakspread.job import Job
 from peakspread.stages.arrays import Array
 from peakspread.stages.learner import Structure
 from peakspread.stages.projection import MAP_ROWS, Layout, central_first, rows_to_draw
 from peakspread.stages.sampling import spread_rows
+from peakspread.stages.space import plain_space
 
 _MOST_LABELED = 1_000
+_GOLDEN = 0.618034  # its multiples scatter evenly between whole numbers
 _OUTLYING = 0.002  # of the rows, on each side; were they to set the scale, the rest might shrink to a dot
 
 
@@ -20,6 +23,7 @@ class Drawing(NamedTuple):
     codes: Array  # -1 where there is no model
     labeled: Array  # positions in `rows`
     anchors: dict[int, int]  # a central position for each class that is drawn
+    axes: list[str]  # the columns that run across and up; none for a projection
 
 
 class Map:
@@ -37,7 +41,7 @@ class Map:
         labeled = np.flatnonzero(is_labeled)
         places = np.union1d(rows_to_draw(codes + 1), labeled[spread_rows(len(labeled), _MOST_LABELED)])
         # Shuffled, or a sorted table's last class would cover the rest.
-        places = places[np.argsort(places * 0.618034 % 1)]
+        places = places[np.argsort(places * _GOLDEN % 1)]
         plane = (0.5 + (self._layout.place(_points(job, places)) - self._middle) / self._size).clip(0, 1)
         codes = codes[places]
         anchors = {
@@ -45,10 +49,22 @@ class Map:
             for code in np.unique(codes[codes >= 0]).tolist()
         }
         marked = np.flatnonzero(is_labeled[places])[:_MOST_LABELED]
-        return Drawing(job.pool[places], plane, codes, marked, anchors)
+        return Drawing(job.pool[places], plane, codes, marked, anchors, _axes(job))
+
+
+def _axes(job: Job) -> list[str]:
+    """One or two columns of numbers are drawn as they are."""
+    features = job.features
+    return job.encoder.names if features.numbers.shape[1] == features.n_columns <= 2 else []
 
 
 def _points(job: Job, places: Array) -> Array:
+    if _axes(job):
+        columns = job.features.numbers
+        columns = columns.toarray() if sparse.issparse(columns) else columns
+        numbers = plain_space(columns).embed(columns[places])
+        # A single column is spread upward, to show how many rows share a place.
+        return np.column_stack([numbers, places * _GOLDEN % 1])[:, :2]
     # The paper's method builds nothing before it has labels.
     index = job.structure.index if isinstance(job.structure, Structure) else job.fitted.classifier.index
     with job.settings.machine.running():

@@ -106,7 +106,7 @@ def _rows(job: Job, tally: Tally, found: Values, display: Display) -> Values:
 def _map(job: Job, classes: list[Values]) -> Values:
     if job.settings.metric in ("precomputed", "affinity"):  # such rows have no features to lay out
         return {"drawn": []}
-    _, plane, codes, labeled, anchors = Map(job).draw(job)
+    _, plane, codes, labeled, anchors, axes = Map(job).draw(job)
     spots = (plane * _MAP_SIZE).round().astype(int)
 
     def dots(chosen: Array) -> str:
@@ -127,6 +127,7 @@ def _map(job: Job, classes: list[Values]) -> Values:
     return {
         "drawn": drawn,
         "dot": dot,
+        "axes": axes,
         "width": _MAP_SIZE[0],
         "height": _MAP_SIZE[1],
         "numbered": _NUMBERED_CLASSES,

@@ -85,6 +85,7 @@ def points(drawing: Drawing, job: Job, standing: Standing) -> View:
         "x": drawing.plane[:, 0].round(5).tolist(),
         "y": drawing.plane[:, 1].round(5).tolist(),
         "codes": drawing.codes.tolist(),
+        "axes": drawing.axes,
         "labeled": drawing.labeled.tolist(),
         "classes": [
             {

@@ -9,6 +9,7 @@ import { latestOnly, state } from "./server.js";
 
 const KEYS = [..."1234567890"];
 const OPEN_COLUMNS = 16;
+const SCROLLS = { ArrowUp: -80, ArrowDown: 80 };
 const REASONS = {
   suggested: "Suggested: its label should teach the model most",
   audit: "Random check: the guess is hidden, to keep the estimate honest",
@@ -159,6 +160,7 @@ export function onKey(event) {
   } else if (choice || guess) answer({ action: "label", label: (choice || guess).name });
   else if (event.key === "ArrowRight") skip();
   else if (event.key === "ArrowLeft") goBack();
+  else if (event.key in SCROLLS) stage.querySelector(".shown")?.scrollBy(0, SCROLLS[event.key]);
   else if (event.key === "/") finder.input.focus();
   else return /^(\S|Dead|Process)$/u.test(event.key) && finder.input.focus(); // the letter lands in the box
   event.preventDefault();

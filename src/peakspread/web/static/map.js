@@ -66,7 +66,7 @@ export function update() {
 export const onKey = (event) => event.target !== canvas && rows.onKey(event);
 
 function showLegend() {
-  const { classes, rows: shown, codes } = plane.points;
+  const { classes, rows: shown, codes, axes } = plane.points;
   const highlight = (code) => () => {
     plane.highlighted = code;
     plane.draw();
@@ -87,6 +87,7 @@ function showLegend() {
   fill(
     side,
     h("h2", {}, "Classes"),
+    axes.length > 0 && note(axes.map((name, at) => [h("b", {}, name), [" runs across. ", " runs up."][at]])),
     shown.length < state.rows && note(`${count(shown.length)} of ${counted(state.rows, "row")} are drawn.`),
     classes.length
       ? h(

@@ -3,6 +3,7 @@
 const MARGIN = 28;
 const CELL = 6; // pixels; a name is written only on cells that hold no point
 const MOST_NAMES = 40;
+const LONGEST_NAME = 32; // the legend has the rest
 const NAME_HEIGHT = 16;
 const NAME_REACH = 140; // pixels from its class
 
@@ -120,7 +121,8 @@ export class Plane {
     const named = this.points.classes
       .filter(({ anchor }) => anchor !== null)
       .sort((a, b) => b.count - a.count);
-    for (const { name, anchor } of named.slice(0, MOST_NAMES)) {
+    for (const { name: whole, anchor } of named.slice(0, MOST_NAMES)) {
+      const name = whole.length > LONGEST_NAME ? `${whole.slice(0, LONGEST_NAME)}…` : whole;
       const length = context.measureText(name).width;
       for (const [x, y, left] of spotsAround(places[anchor], length)) {
         if (left < 0 || left + length > width || y < NAME_HEIGHT || y > height - NAME_HEIGHT) continue;
