@@ -12,7 +12,7 @@ import peakspread
 expect = pytest.importorskip("playwright.sync_api").expect
 
 ANIMALS = ("cat", "dog", "owl")
-MARKUP = '<img src=x onerror="alert(1)"> & {{ 1 }}'
+MARKUP = '<img src=x onerror="alert(1)"> & {{ 1 }} is all just text'
 
 
 def shown_row(tab):
