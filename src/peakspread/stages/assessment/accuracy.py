@@ -6,20 +6,23 @@ import numpy as np
 from scipy.special import expit, logit
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assessment.calibration import Calibration, Checks
+from peakspread.stages.assessment.calibration import Calibration, check_labels
 from peakspread.stages.assessment.evidence import Evidence
 from peakspread.stages.assessment.intervals import (
     UNKNOWN,
     Interval,
+    angle,
+    around,
     binomial_interval,
-    interval_with_variance,
+    reuse,
 )
 from peakspread.stages.assessment.reliability import design
+from peakspread.stages.assessment.selection import drawn_by_class
 
 MIN_CHECKED = 10
 FULL_AUDIT, AUDIT_SHARE = 100, 0.2  # so many audited rows, or this share of the others, speak alone
-REUSE = 1.3  # held-out results share their training labels, so they vary more than independent ones
-EXTRAPOLATION = 0.5  # the curve's error, as a share of the correction that it makes to the labels' hit rate
+MOST_LONE = 1 / 3  # of the labels may be the only ones of their class
+EXTRAPOLATION = 0.3  # the curve's error, as a share of the correction that it makes to the labels' hit rate
 
 
 class Cutoff(NamedTuple):
@@ -30,28 +33,31 @@ class Cutoff(NamedTuple):
     share: float  # of the unlabeled rows
 
 
-def held_out_accuracy(evidence: Evidence, checks: Checks, calibration: Calibration) -> Interval:
+def held_out_accuracy(evidence: Evidence, calibration: Calibration) -> Interval:
     """Average the reliability curve over the unlabeled rows."""
-    counts = evidence.seeds.class_counts
+    counts, checks = evidence.seeds.class_counts, check_labels(evidence)
     lone = np.count_nonzero(counts == 1) / counts.sum()
-    if len(checks.hits) < MIN_CHECKED or len(counts) == 1 or lone > 0.5:
+    n_checked, lone = len(checks.hits), np.count_nonzero(counts == 1) / counts.sum()
+    if n_checked < MIN_CHECKED or len(counts) == 1 or lone > MOST_LONE:
         return UNKNOWN
     probabilities, landmarks = evidence.unlabeled_sample()
     lines = design(probabilities).astype(np.float64)
     chances = expit(lines @ checks.curve.coefficients)
     mean, gradient = chances.mean(), chances * (1 - chances) @ lines / len(lines)
+    of_curve = gradient @ checks.curve.covariance @ gradient / (4 * mean * (1 - mean))
     variance = (
-        REUSE * gradient @ checks.curve.covariance @ gradient
-        + (EXTRAPOLATION * (mean - np.average(checks.hits, weights=checks.weights))) ** 2
-        + mean * (1 - mean) / evidence.unlabeled().sum()
+        of_curve * reuse(n_checked)
+        + (EXTRAPOLATION * (angle(mean) - angle(checks.hits.mean()))) ** 2
+        + drawn_by_class(counts) / (8 * n_checked)  # the classes' sizes are then unknown too
+        + 1 / (4 * evidence.unlabeled().sum())
     )
-    _, low, high = interval_with_variance(mean, variance)
     # Some rows may be of classes without a label: those that no label vouches for or, if the labels are
     # random, as large a share as that of the classes seen once (Good 1953). It may also be none.
     unknown = max(lone, 1 - float(calibration.support[landmarks].mean()))
-    estimate = mean * (1 - unknown / 2)
-    below, above = np.hypot([mean - low, high - mean], mean * unknown / 2)
-    return Interval(float(estimate), float(max(estimate - below, 0)), float(min(estimate + above, 1)))
+    estimate = float(mean * (1 - unknown / 2))
+    below, above = np.hypot(around(mean, variance) - mean, 0.7 * mean * unknown)
+    above += 0.5 / n_checked  # for continuity: labels without a miss leave room for a perfect result
+    return Interval(estimate, float(max(estimate - below, 0)), float(min(estimate + above, 1)))
 
 
 def with_audit(held_out: Interval, hits: Array, n_taught: int) -> tuple[Interval, str | None]:

@@ -9,10 +9,6 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.evidence import Evidence
 from peakspread.stages.assessment.novelty import cell_support
 from peakspread.stages.assessment.reliability import Curve, design, fit_curve, with_confidence
-from peakspread.stages.assessment.selection import class_weights, drawn_by_class
-from peakspread.stages.sampling import spread_rows
-
-MAX_CHECKED = 20_000  # these pin the accuracy down to half a point
 
 
 class Calibration(NamedTuple):
@@ -31,9 +27,7 @@ class Calibration(NamedTuple):
 class Checks(NamedTuple):
     """The held-out labels, and what they show."""
 
-    seeds: Array  # positions among the seeds
     hits: Array
-    weights: Array  # they sum to the number of random labels that these are worth
     curve: Curve
 
 
@@ -43,19 +37,7 @@ def calibrate(evidence: Evidence) -> Calibration:
 
 
 def check_labels(evidence: Evidence) -> Checks:
-    checked, counts = evidence.checked(), evidence.seeds.class_counts
-    checked = checked[spread_rows(len(checked), MAX_CHECKED)]
-    held_out, codes, weights = (
-        evidence.held_out[checked],
-        evidence.seeds.codes[checked],
-        np.ones(len(checked)),
-    )
-    lines, hits = design(held_out), held_out.argmax(axis=1) == codes
-    curve = fit_curve(lines, hits, weights)
-    if len(checked) and drawn_by_class(counts):
-        table = evidence.unlabeled_sample()[0]
-        table = with_confidence(table, expit(design(table) @ curve.coefficients))
-        weights = class_weights(table, counts)[codes]
-        weights *= weights.sum() / np.square(weights).sum()
-        curve = fit_curve(lines, hits, weights)
-    return Checks(checked, hits, weights, curve)
+    checked = evidence.checked()
+    held_out = evidence.held_out[checked]
+    hits = held_out.argmax(axis=1) == evidence.seeds.codes[checked]
+    return Checks(hits, fit_curve(design(held_out), hits))

@@ -1,42 +1,19 @@
-"""Estimate the table's confusion matrix, and from it each class's share, precision and recall.
+"""Read each class's share, precision and recall off the confusion matrix.
 
-The model says how often it expects each confusion, and checked labels correct that. This is
-prediction-powered inference (Angelopoulos et al. 2023) with a ratio in place of a difference, so
-that a correction learned on hard rows also suits easy ones.
+Each function takes the matrix under one or two readings of how the labels were chosen. The first gives
+the estimate, and its interval is stretched to hold the other's.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assessment.intervals import (
-    UNKNOWN,
-    Interval,
-    binomial_interval,
-    interval_with_variance,
-)
+from peakspread.stages.assessment.confusion import Confusion
+from peakspread.stages.assessment.intervals import Interval, around, reuse
 
-PRIOR_ERRORS = 2.0  # the model's own expectation counts as much as this many errors seen in a class
-SPREAD = 0.1  # the share of a class's errors that may go to any class, whatever the runners-up are
+UNFORESEEN = 0.1  # of a plain count's variance stays, for confusions that neither model nor labels show
 N_CONFUSED = 5
-
-
-class Tested(NamedTuple):
-    """Labeled rows whose predictions were made without their labels."""
-
-    predicted: Array
-    given: Array
-    confidence: Array
-    weights: Array
-
-
-class Confusion(NamedTuple):
-    """Shares of the unlabeled rows, each of shape (predicted class, true class)."""
-
-    shares: Array
-    variances: Array  # of the errors; 0 on the diagonal
 
 
 class Confused(NamedTuple):
@@ -45,60 +22,41 @@ class Confused(NamedTuple):
     share: float  # of the table
 
 
-def runners_up(probabilities: Array) -> Array:
-    """For each predicted class, how the model expects its errors to divide among the true classes."""
-    n_rows, n_classes = probabilities.shape
-    predicted = sparse.csr_array(
-        (np.ones(n_rows), (probabilities.argmax(axis=1), np.arange(n_rows))), (n_classes, n_rows)
-    )
-    others = 1 - np.eye(n_classes)
-    expected = (predicted @ probabilities + 1e-9) * others
-    anywhere = (probabilities.mean(axis=0) + 1 / n_classes) * others
-    return np.asarray((1 - SPREAD) * _by_line(expected) + SPREAD * _by_line(anywhere))
-
-
-def _by_line(table: Array) -> Array:
-    return np.asarray(table / np.maximum(table.sum(axis=1, keepdims=True), 1e-300))
-
-
-def estimate_confusion(predicted: Array, confidence: Array, division: Array, tested: Tested) -> Confusion:
-    """Give each kind of error a gamma posterior: errors seen over errors expected among the tested rows."""
-    n_classes = len(division)
-    sizes = np.bincount(predicted, minlength=n_classes) / len(predicted)
-    errors = np.bincount(predicted, 1 - confidence, n_classes) / len(predicted)
-    seen = np.zeros((n_classes, n_classes))
-    np.add.at(seen, (tested.predicted, tested.given), tested.weights * (tested.predicted != tested.given))
-    seen += PRIOR_ERRORS * division
-    expected = (
-        np.bincount(tested.predicted, tested.weights * (1 - tested.confidence), n_classes) + PRIOR_ERRORS
-    )
-    # As odds, so that a class cannot have more errors than rows.
-    unit = errors / expected
-    unit *= sizes / np.maximum(sizes - errors + unit * seen.sum(axis=1), 1e-300)
-    shares = seen * unit[:, None]
-    variances = shares * unit[:, None]
-    return Confusion(shares + np.diag((sizes - shares.sum(axis=1)).clip(0)), variances)
-
-
-def class_shares(confusion: Confusion, labeled: Array, n_unlabeled: int) -> list[Interval]:
+def class_shares(readings: list[Confusion], labeled: Array, n_unlabeled: int) -> list[Interval]:
     """Each class's share of all rows, of which `labeled` counts those whose class is given."""
-    shares, variances = confusion
-    variance = variances.sum(axis=0) + variances.sum(axis=1)
-    found = np.array(list(map(interval_with_variance, shares.sum(axis=0), variance)))
-    whole = (labeled[:, None] + n_unlabeled * found) / (labeled.sum() + n_unlabeled)
-    return [Interval(*line) for line in whole.tolist()]
+    _, variances, tested = readings[0]
+    shares, n_tested = np.array([reading.shares.sum(axis=0) for reading in readings]), tested.weights.sum()
+    of_errors = (variances.sum(axis=0) + variances.sum(axis=1)) / (4 * shares[0] * (1 - shares[0]) + 1e-9)
+    variance = of_errors * (reuse(n_tested) + n_tested / n_unlabeled) if n_unlabeled else of_errors
+    ends = around(shares[0], variance + UNFORESEEN / (4 * n_tested))
+    shares, ends = ((labeled + n_unlabeled * part) / (labeled.sum() + n_unlabeled) for part in (shares, ends))
+    return _intervals(shares, *ends)
 
 
-def hit_rates(shares: Array, n_tested: Array) -> list[Interval]:
-    """The diagonal's share of each line: precision or, for the transposed matrix, recall."""
-    lines = zip(shares.diagonal(), shares.sum(axis=1), n_tested, strict=True)
-    return [binomial_interval(right / total, n) if total else UNKNOWN for right, total, n in lines]
+def hit_rates(readings: list[Confusion], of_predicted: bool) -> list[Interval]:
+    """Precision, among the rows predicted as each class, or else recall. NaN for a class never tested."""
+    tested, n_classes = readings[0].tested, len(readings[0].shares)
+    codes = tested.predicted if of_predicted else tested.given
+    with np.errstate(invalid="ignore"):
+        rates = np.array([shares.diagonal() / shares.sum(axis=int(of_predicted)) for shares, *_ in readings])
+        n_tested = np.bincount(codes, tested.weights, n_classes) ** 2 / np.bincount(
+            codes, tested.weights**2, n_classes
+        )
+    low, high = around(rates[0], 1 / (4 * (n_tested + 1)))
+    return _intervals(
+        np.where(np.isnan(n_tested), np.nan, rates), low, np.minimum(high + 0.5 / (n_tested + 1), 1)
+    )
 
 
-def most_confused(confusion: Confusion, tested: Tested, unlabeled_share: float) -> list[Confused]:
+def _intervals(estimates: Array, low: Array, high: Array) -> list[Interval]:
+    lines = [estimates[0], np.minimum(low, estimates.min(axis=0)), np.maximum(high, estimates.max(axis=0))]
+    return [Interval(*line) for line in np.column_stack(lines).clip(0, 1).tolist()]
+
+
+def most_confused(confusion: Confusion, unlabeled_share: float) -> list[Confused]:
     """The commonest errors, among those that a label has shown."""
-    wrong = tested.predicted != tested.given
-    predicted, true = np.unique(np.stack([tested.predicted[wrong], tested.given[wrong]]), axis=1)
+    pairs = np.stack([confusion.tested.predicted, confusion.tested.given])
+    predicted, true = np.unique(pairs[:, pairs[0] != pairs[1]], axis=1)
     shares = unlabeled_share * confusion.shares[predicted, true]
     commonest = np.argsort(-shares, stable=True)[: min(N_CONFUSED, np.count_nonzero(shares))]
     return [Confused(int(true[pair]), int(predicted[pair]), float(shares[pair])) for pair in commonest]

@@ -12,8 +12,8 @@ from scipy.special import expit
 from peakspread.stages.arrays import Array
 
 FLOOR = 0.02  # keeps the log odds finite
-PRIOR = np.array([0.0, 1.0])  # the intercept and slope before any label is checked
-PRIOR_PRECISION = np.diag([1.0, 3.0])
+PRIOR = np.array([0.0, 1.4])  # the intercept and slope before any label is checked
+PRIOR_PRECISION = np.diag([2.0, 2.0])
 
 
 class Curve(NamedTuple):
@@ -29,15 +29,13 @@ def design(probabilities: Array) -> Array:
     return np.column_stack([np.ones_like(best), np.log((best + FLOOR) / (1 + FLOOR - best))])
 
 
-def fit_curve(lines: Array, hits: Array, weights: Array, prior: Array = PRIOR) -> Curve:
+def fit_curve(lines: Array, hits: Array, prior: Array = PRIOR) -> Curve:
     """Find the most probable coefficients by Newton's method."""
     coefficients = prior.copy()
     for _ in range(30):
         chances = expit(lines @ coefficients)
-        covariance = np.linalg.inv((lines.T * (weights * chances * (1 - chances))) @ lines + PRIOR_PRECISION)
-        step = covariance @ (
-            lines.T @ (weights * (hits - chances)) - PRIOR_PRECISION @ (coefficients - prior)
-        )
+        covariance = np.linalg.inv((lines.T * (chances * (1 - chances))) @ lines + PRIOR_PRECISION)
+        step = covariance @ (lines.T @ (hits - chances) - PRIOR_PRECISION @ (coefficients - prior))
         coefficients += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-3:
             break

@@ -1,27 +1,45 @@
-"""Undo the effect of labeling about as many rows of each class, whatever its size."""
+"""Undo the effect of choosing labels by their class, such as ten of each whatever its size."""
 
 import numpy as np
 
 from peakspread.stages.arrays import Array
+from peakspread.stages.assessment.calibration import Calibration
+from peakspread.stages.assessment.confusion import Tested
+from peakspread.stages.assessment.evidence import Evidence
 
-EM_STEPS = 8
+EM_STEPS = 20
 
 
 def drawn_by_class(class_counts: Array) -> bool:
-    """Tell whether the counts are too even for chance. A class with fewer labels may have run out of rows."""
+    """Tell whether most classes have about the same count. One with fewer may have run out of rows."""
     most = class_counts.max()
-    return bool(np.mean(class_counts >= 0.95 * most - (most >= 10)) > 0.5)
+    return bool(np.mean(class_counts >= most - np.sqrt(most) / 3) > 0.5)
 
 
-def class_weights(probabilities: Array, class_counts: Array) -> Array:
-    """Each class's share of the table over its share of the labels, by EM (Saerens et al. 2002).
+def held_out_tests(evidence: Evidence, calibration: Calibration) -> list[Tested]:
+    """The held-out labels as chosen without regard to their class, and by it; the likelier first."""
+    seeds, checked = evidence.seeds, evidence.checked()
+    table, codes = (
+        calibration.apply(evidence.held_out[checked], seeds.landmarks[checked]),
+        seeds.codes[checked],
+    )
+    plain = Tested(
+        evidence.known[table.argmax(axis=1)], evidence.known[codes], table.max(axis=1), np.ones(len(codes))
+    )
+    weights = label_weights(calibration.apply(*evidence.unlabeled_sample()), seeds.class_counts, codes)
+    by_class = plain._replace(weights=weights)
+    return [by_class, plain] if drawn_by_class(seeds.class_counts) else [plain, by_class]
 
-    `probabilities` are those of unlabeled rows, calibrated on the labels.
+
+def label_weights(probabilities: Array, class_counts: Array, codes: Array) -> Array:
+    """Weigh labels by their class's share of the table over its share of the labels.
+
+    The shares come by EM (Saerens et al. 2002) from `probabilities` of unlabeled rows, calibrated on the
+    labels. The weights sum to the number of random labels that they are worth (Kish 1965).
     """
-    among_labels, weights = class_counts / class_counts.sum(), np.ones(len(class_counts))
+    among_labels, ratios = class_counts / class_counts.sum(), np.ones(len(class_counts), np.float32)
     for _ in range(EM_STEPS):
-        weights = (
-            weights * ((1 / (probabilities @ weights)) @ probabilities) / len(probabilities) / among_labels
-        )
-        weights = np.maximum(weights, 1e-3)
-    return weights
+        shares = ratios * ((1 / (probabilities @ ratios)) @ probabilities) / len(probabilities)
+        ratios = np.maximum(shares / among_labels, 1e-3).astype(np.float32)
+    weights = ratios[codes].astype(np.float64)
+    return np.asarray(weights * weights.sum() / np.square(weights).sum())
