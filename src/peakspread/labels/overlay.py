@@ -31,7 +31,8 @@ class Overlay:
                 earlier = self.answers.pop(entry.row, entry)
                 # A row that was drawn at random stays so when its label is corrected.
                 self.answers[entry.row] = entry._replace(asked="audit") if earlier.asked == "audit" else entry
-        self.labels = self._over(given)
+        # Until the first step, the job gets the given labels with their doubts, and may refuse them.
+        self.labels = self._over(given) if entries else given
 
     def _rename(self, former: str, name: str | None) -> None:
         """Merge `former` into the class `name` if there is one, and delete it if `name` is None."""
