@@ -41,6 +41,7 @@ def grouped(data, sizes, *statistics):
         grouped(DATA, [40, 50, 30], np.mean),
         grouped(DATA, [40, 50, 30], np.sum, np.mean),
         grouped(COUNTS, [40, 50, 30], np.sum),
+        [*grouped(DATA, [1, 40, 1, 1, 76, 1], np.sum), SUM],
         [*grouped(DATA, [4] * 30, np.sum), SUM],
         [SUM, *grouped(DATA, [40, 50, 30], np.sum)[::-1]],
         [

@@ -15,6 +15,8 @@ from peakspread.stages.arrays import Array
 TYPE_ROWS = 1_000  # enough to tell numbers and dates from words
 GRADES = 20  # so few distinct values are a scale or a choice, and no measurement
 _VECTOR_ROWS = 30
+# A quick sieve: a digit before any letter, a year after a month and day, or array(...).
+_NUMERIC = r"^[^A-Za-z]*[0-9０-９]|, [0-9]{2}|\("
 
 
 def judge(column: pl.Series, n_rows: int, insist: bool) -> Column | str:
@@ -74,7 +76,7 @@ def _written(cells: pl.Series) -> Column | None:
     if len(cells) and _are_plain(cells):
         return Column(cells.name, "number")
     distinct = cells.unique(maintain_order=True)
-    if 2 * distinct.str.contains("[0-9０-９]").sum() <= len(distinct):
+    if 2 * distinct.str.contains(_NUMERIC).sum() <= len(distinct):
         return None
     if len(distinct) <= GRADES and 2 * are_bounds(distinct).sum() >= len(distinct):
         return None  # classes such as <30 and >30, which one bound would merge

@@ -8,6 +8,7 @@ from peakspread.stages.arrays import Array
 
 SUMMED_COLUMNS = 6  # enough to rule out luck
 _LUCK = 1e-4  # the most chance that all the matches in a table are accidents
+_RARE = 0.05  # a likelier match in one cell is no evidence
 _SKIPPED = 3  # rows between groups that may belong to neither, such as the total of an outer group
 _TRIED = 5  # candidates of each kind, for each group
 _COMPARED_ROWS = 1_000
@@ -44,7 +45,7 @@ class _Groups:
     def summaries(self) -> list[int]:
         """Only a run of groups that reaches the end of the table counts."""
         found, start, luck = list[int](), 0, 1.0
-        while step := self._next(start, _SKIPPED if found else 0):
+        while step := self._next(start, _SKIPPED if found else 0, luck < _LUCK or len(found) < _TRIED):
             row, chance = step
             found.append(row)
             start, luck = row + 1, luck * chance
@@ -53,8 +54,12 @@ class _Groups:
         last = self.n_rows - 1
         return [last] if self._luck(last, 0, last) < _LUCK else []
 
-    def _next(self, start: int, skipped: int) -> tuple[int, float] | None:
+    def _next(self, start: int, skipped: int, may_repeat: bool) -> tuple[int, float] | None:
         """The first row that sums up those from about `start`, and the chance that it does so by luck."""
+        pair = self.values[:, start : start + 2]
+        # The total of a group of one repeats it. That proves nothing, and a run of repeats is data.
+        if pair.shape[1] == 2 and (np.isnan(pair[:, 1]) | (pair[:, 0] == pair[:, 1])).all() and may_repeat:
+            return start + 1, 1
         size = 64 if start else self.n_rows  # a window, so that many groups cost no more than one
         while True:
             for first in range(start, min(start + skipped + 1, self.n_rows - 2)):
@@ -97,14 +102,19 @@ class _Groups:
         slack = rounding + self.step[columns, 0] * np.array([np.sqrt(n), *[np.full(len(n), 0.5)] * 6])
         luck = 1.0
         for statistic, within in zip(statistics, slack, strict=True):
+            agree = np.abs(cells - statistic) <= within
+            # Beside a sum may stand as many other figures, such as a year or a ratio.
+            if 2 * agree.sum() + np.array_equal(statistic, statistics[0]) <= len(cells):
+                continue
             alike = np.abs(some - cells[:, None]) <= within[:, None]
             width = np.maximum(2.5 * self.spread[columns], np.abs(cells - mean)) + 1e-300
             chances = np.maximum((alike.sum(axis=1) - 1) / some.shape[1], 2 * within / width)
             chances = np.where((cells < low) | (cells > high), chances / (stop - first), chances)
-            matched = (np.abs(cells - statistic) <= within) & (chances < 0.05)
+            rare = agree & (chances < _RARE)
             # Columns go together, so a match that other rows share is no evidence, however many it spans.
-            if 2 * matched.sum() >= len(cells) and alike[matched].all(axis=0).sum() <= 3:
-                luck = min(luck, comb(len(cells), int(matched.sum())) * float(chances[matched].prod()))
+            is_copy = (np.abs(body - cells[:, None]) <= within[:, None])[rare].all(axis=0).any()
+            if not is_copy and alike[rare].all(axis=0).sum() <= 3:
+                luck = min(luck, comb(len(cells), int(rare.sum())) * float(chances[rare].prod()))
         return luck
 
 
