@@ -10,7 +10,7 @@ import polars as pl
 from peakspread.columns import content
 from peakspread.columns.categories import FEW_LEVELS
 from peakspread.columns.encoder import KINDS, Column
-from peakspread.columns.kinds import GRADES, TYPE_ROWS, category, judge, sorted_values
+from peakspread.columns.kinds import GRADES, TYPE_ROWS, category, judge, known_values
 from peakspread.columns.spellings import spread
 from peakspread.embedding import DEFAULT_IMAGE_MODEL
 from peakspread.errors import InputError
@@ -160,7 +160,7 @@ def _content(
 def _is_measurement(feature: Column, cells: pl.DataFrame) -> bool:
     if feature.kind != "number":
         return False
-    values = sorted_values(feature, spread(cells[feature.name], TYPE_ROWS))
+    values = known_values(feature, spread(cells[feature.name], TYPE_ROWS))
     return len(np.unique(values)) > min(GRADES, len(values) // 2)
 
 

@@ -1,5 +1,7 @@
 """Judge one column by its cells: what kind of feature it is, or why it is none."""
 
+from math import isinf
+
 import numpy as np
 import polars as pl
 
@@ -15,8 +17,8 @@ from peakspread.stages.arrays import Array
 TYPE_ROWS = 1_000  # enough to tell numbers and dates from words
 GRADES = 20  # so few distinct values are a scale or a choice, and no measurement
 _VECTOR_ROWS = 30
-# A quick sieve: a digit before any letter, a year after a month and day, or array(...).
-_NUMERIC = r"^[^A-Za-z]*[0-9０-９]|, [0-9]{2}|\("
+# A quick sieve: a digit before any letter, R$ 12, a day or year after a month, or array(...).
+_NUMERIC = r"^[^A-Za-z]*[0-9０-９]|[$(]|[0-9,] [0-9]{2}"
 
 
 def judge(column: pl.Series, n_rows: int, insist: bool) -> Column | str:
@@ -45,7 +47,10 @@ def judge(column: pl.Series, n_rows: int, insist: bool) -> Column | str:
         return feature
     # A few rows are enough to accept most columns, but it takes all to reject one.
     counts = len(known), n_rows * len(known) // len(column)
-    reason = _flaw(feature, some, *counts) and _flaw(feature, known, *counts)
+    reason = _flaw(feature, some, *counts)
+    if reason == "constant" and known.dtype.is_numeric():  # as many columns of a wide table nearly are
+        return reason if known.min() == known.max() else feature
+    reason = reason and _flaw(feature, known, *counts)
     return category(column, insist) if reason == "code" else reason or feature
 
 
@@ -92,27 +97,31 @@ def _written(cells: pl.Series) -> Column | None:
     for unit in dict.fromkeys(["", common_unit(distinct)]):
         if mostly(to_quantities(cells, unit, ".")):
             return Column(cells.name, "number", unit=unit)
-    is_varied = len(distinct) > min(GRADES, len(cells) // 2)
-    length = written_length(spread(cells, _VECTOR_ROWS)) if is_varied else 0
-    return Column(cells.name, "embedding", length=length) if length else None
+    length = written_length(spread(cells, _VECTOR_ROWS))
+    # A few pairs that recur are ranges, such as (0, 5].
+    is_vector = length > 2 or (length and len(distinct) > min(GRADES, len(cells) // 2))
+    return Column(cells.name, "embedding", length=length) if is_vector else None
 
 
-def sorted_values(feature: Column, cells: pl.Series) -> Array:
+def known_values(feature: Column, cells: pl.Series) -> Array:
     values = any_days(cells) if feature.kind == "date" else to_quantities(cells, feature.unit, ".")
-    return np.sort(values.drop_nulls().drop_nans().to_numpy())
+    numbers = values.to_numpy()
+    return np.asarray(numbers[~np.isnan(numbers)])
 
 
 def _flaw(feature: Column, cells: pl.Series, n_seen: int, n_values: int) -> str | None:
     """Why these numbers or dates measure nothing, if so."""
-    values = sorted_values(feature, cells)
+    values = known_values(feature, cells)
     if not len(values):
         return "empty"
-    if not np.isfinite(values[[0, -1]]).all():
+    low, high = float(values.min()), float(values.max())
+    if isinf(low) or isinf(high):
         return None  # encoding names the cell
-    if values[0] == values[-1]:
+    if low == high:
         return "constant"
     if feature.kind == "date" or not (values == np.floor(values)).all():
         return None
+    values = np.sort(values)
     if counts_rows(feature.name, values, n_seen, n_values):
         return "row number"
     leading_zeros = cells.dtype == pl.String and cells.str.contains(r"^\s*0\d+\s*$").any()

@@ -5,9 +5,10 @@ import polars as pl
 from peakspread.columns.spellings import completed
 from peakspread.columns.values import filled, plain_numbers, to_numbers
 
-_UNIT = r"\d\s*([\p{L}°][\p{L}/²³]{0,9})\s*$"
+_UNIT = r"\d\s*([\p{L}°‰][\p{L}/²³]{0,9})\s*$"
 _BOUND = r"^\s*([<>＜＞]=?|=[<>]|[≤≥≦≧⩽⩾~≈])|\+\s*$"
 _PERCENT = "[%％﹪٪]"
+_SIGN = rf"{_PERCENT}|\b[A-Z]{{1,3}}\$"  # as in R$ and US$
 
 
 def common_unit(cells: pl.Series) -> str:
@@ -27,7 +28,7 @@ def to_quantities(cells: pl.Series, unit: str, decimal: str | None, percent: flo
     def read(text: pl.Series) -> pl.Series:
         if not filled(text).any():
             return text.cast(pl.Float64, strict=False)
-        bare = text.str.replace(_BOUND, "").str.replace(_PERCENT, "").str.strip_chars().str.strip_suffix(unit)
+        bare = text.str.replace(_BOUND, "").str.replace(_SIGN, "").str.strip_chars().str.strip_suffix(unit)
         numbers = to_numbers(bare, decimal)
         return (numbers / percent).zip_with(text.str.contains(_PERCENT).fill_null(False), numbers)
 

@@ -79,7 +79,8 @@ def _summaries(cells: pl.DataFrame, columns: Sequence[Column], notation: Notatio
 
 def _notation(table: Source, cells: pl.DataFrame, columns: Sequence[Column], stated: Notation) -> Notation:
     """Find how `table` writes numbers and dates, and keep its decimal mark for the writers."""
-    scalars = [cells[column.name] for column in columns if column.kind in ("number", "date")]
+    names = {column.name for column in columns if column.kind in ("number", "date")}
+    scalars = [column for column in cells.get_columns() if column.name in names]
     if not (isinstance(table, Table) and table.dialect):
         notation = find_notation(scalars, stated, None)
         # What made the frame's floats from a file would have read 1,234 too, if its comma were decimal.

@@ -45,7 +45,7 @@ class _Groups:
     def summaries(self) -> list[int]:
         """Only a run of groups that reaches the end of the table counts."""
         found, start, luck = list[int](), 0, 1.0
-        while step := self._next(start, _SKIPPED if found else 0, luck < _LUCK or len(found) < _TRIED):
+        while step := self._next(start, _SKIPPED if luck < 1 else 0, luck < _LUCK or len(found) < _TRIED):
             row, chance = step
             found.append(row)
             start, luck = row + 1, luck * chance
@@ -60,7 +60,7 @@ class _Groups:
         # The total of a group of one repeats it. That proves nothing, and a run of repeats is data.
         if pair.shape[1] == 2 and (np.isnan(pair[:, 1]) | (pair[:, 0] == pair[:, 1])).all() and may_repeat:
             return start + 1, 1
-        size = 64 if start else self.n_rows  # a window, so that many groups cost no more than one
+        size = 128 if start else self.n_rows  # a growing window, so that many groups cost no more than one
         while True:
             for first in range(start, min(start + skipped + 1, self.n_rows - 2)):
                 for row in first + self._candidates(self.values[:, first : first + size]):
@@ -69,23 +69,29 @@ class _Groups:
                         return int(row), luck
             if start + size >= self.n_rows:
                 return None
-            size *= 8
+            size *= 32
 
     def _candidates(self, values: Array) -> Array:
-        """The rows of which half the cells equal a running sum, mean, minimum or maximum."""
+        """Some rows that equal a running sum, mean, minimum or maximum, the likeliest first."""
         known = ~np.isnan(values)
-        sums, counts = np.where(known, values, 0).cumsum(axis=1), known.cumsum(axis=1).clip(1)
-        running = sums, sums / counts, np.fmin.accumulate(values, 1), np.fmax.accumulate(values, 1)
-        cells, slack = values[:, 2:], _rounding(values[:, 2:])
-        slacks = slack + self.step * np.sqrt(counts[:, 1:-1]), slack + self.step / 2, 0, 0
-        matches = [
-            (np.abs(cells - statistic[:, 1:-1]) <= within).sum(axis=0)
-            for statistic, within in zip(running, slacks, strict=True)
-        ]
         n_cells = known[:, 2:].sum(axis=0)
-        # The likeliest come first. Ties with a minimum or a maximum are common, so must hold in every cell.
-        kinds = 2 * matches[0] >= n_cells, 2 * matches[1] >= n_cells, np.maximum(*matches[2:]) == n_cells
-        return 2 + np.concatenate([np.flatnonzero(kind)[:_TRIED] for kind in kinds])
+        sums, counts = (
+            np.where(known, values, 0).cumsum(axis=1)[:, 1:-1],
+            known.cumsum(axis=1)[:, 1:-1].clip(1),
+        )
+        cells, kinds = values[:, 2:], []
+        for statistic, stray in ((sums, self.step * np.sqrt(counts)), (sums / counts, self.step / 2)):
+            gaps = np.abs(cells - statistic) - stray
+            near = np.flatnonzero(
+                2 * (gaps <= 0.51 + 2e-7 * np.abs(cells)).sum(axis=0) >= n_cells
+            )  # spares rounding every cell
+            kinds.append(near[2 * (gaps[:, near] <= _rounding(cells[:, near])).sum(axis=0) >= n_cells[near]])
+        # Ties with a minimum or a maximum are common, so these must hold in every cell.
+        for extreme in (np.fmin, np.fmax):
+            kinds.append(
+                np.flatnonzero((cells == extreme.accumulate(values, 1)[:, 1:-1]).sum(axis=0) == n_cells)
+            )
+        return 2 + np.concatenate([rows[:_TRIED] for rows in kinds])
 
     def _luck(self, row: int, first: int, stop: int) -> float:
         """The chance that a row of data would be as like one statistic of the rows from `first` to `stop`."""

@@ -21,6 +21,8 @@ _MARKS = pl.Series(
 _NO_VALUE = r"^(?i:|\?|-+|–|—|\.|n/?a|nan|nat|null|none|\\n|#[a-z/0]+[!?]?)$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?$"
 _DAY_AND_MONTH = r"^\s*(\d\d?)[-/](\d\d?)[-/](\d\d)"
+_YEAR_FIRST = r"^([0-9]{4}) ?[./年년] ?([0-9]{1,2}) ?[./月월] ?([0-9]{1,2})[日일]?"
+_WEEKDAY = r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? "
 _TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p")
 _ISO = {
     "0000-00-00": "%Y-%m-%d",
@@ -117,13 +119,14 @@ def to_days(cells: pl.Series, order: str | None) -> pl.Series:
 
 
 def _written_days(cells: pl.Series, order: str | None) -> pl.Series:
-    text = cells.str.strip_chars().str.replace(r"(\d)T(\d)", "${1} ${2}").str.replace(r" ?(Z|UTC)$", "")
+    text = cells.str.strip_chars().str.replace(r"(\d)T(\d)", "${1} ${2}").str.replace(r" ?(Z|UTC|GMT)$", "")
+    text = text.str.replace(_WEEKDAY, "").str.replace(_YEAR_FIRST, "${1}-${2}-${3}")
     text = text.str.replace(_DAY_AND_MONTH, "${1}/${2}/${3}").str.replace(r"^\d\d?:\d\d", "1970-01-01 ${0}")
     slashes = {"dmy": ["%d/%m/%y", "%d/%m/%Y"], "mdy": ["%m/%d/%y", "%m/%d/%Y"], None: []}[order]
-    dates = ["%d.%m.%y", "%d.%m.%Y", *slashes, "%d %B %Y", "%B %d, %Y", "%d-%b-%y", "%d-%b-%Y"]
+    dates = ["%d.%m.%y", "%d.%m.%Y", *slashes, "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%b-%y", "%d-%b-%Y"]
     shapes = {
-        r"^\d{4}[-/]\d": [date + time for time in _TIMES for date in ("%Y-%m-%d", "%Y/%m/%d")],
-        r"^(\d\d?[-./ ]\w+[-./ ]|\p{L}+ \d\d?, )\d\d": [date + time for time in _TIMES for date in dates],
+        r"^\d{4}-\d": ["%Y-%m-%d" + time for time in _TIMES],
+        r"^(\d\d?[-./ ]\w+[-./ ]|[A-Za-z]+ \d\d?,? )\d\d": [date + time for time in _TIMES for date in dates],
     }
     days = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
     for shape, patterns in shapes.items():

@@ -10,6 +10,7 @@ from peakspread.stages.arrays import Array
 _WRAPPING = r"""[A-Za-z][\w.]*\(|[a-z_]+=[^,)]*|[\[\](){}"']"""
 _BRACKETED = r"^\s*([A-Za-z][\w.]*\(|[\[({])"
 _SHORTEST_BARE = 3  # numbers without brackets; two may be a range
+_LONGEST_CODE = 7  # so few bare whole numbers may be a phone number or an address
 
 
 def holds_vectors(cells: pl.Series) -> bool:
@@ -44,8 +45,11 @@ def written_length(cells: pl.Series) -> int:
     length = usual_length(lists)
     if length < (2 if bracketed else _SHORTEST_BARE) or (lists.list.len() == length).sum() < 0.9 * len(cells):
         return 0
-    # Bare whole numbers are more often a code, such as a phone number.
-    return length if bracketed or cells.str.contains(r"\d\.[\deE+-]+[\s,;|]").any() else 0
+    return (
+        length
+        if bracketed or length > _LONGEST_CODE or cells.str.contains(r"\d\.[\deE+-]+[\s,;|]").any()
+        else 0
+    )
 
 
 def to_vectors(cells: pl.Series, length: int) -> tuple[Array, Array]:
