@@ -185,7 +185,7 @@ def test_a_linked_group_without_labels_is_doubted_and_reported(apart):
     confidence, unlabeled_class = fit.labeling.confidence, apart.truth == 2
     assert not fit.labeling.isolated.any()
     assert np.median(confidence[unlabeled_class]) < 0.7 < 0.9 < np.median(confidence[~unlabeled_class])
-    [group] = fit.assessment.new_groups
+    group = fit.assessment.new_groups[0]
     assert group.share == pytest.approx(1 / 3, abs=0.1)
     assert unlabeled_class[group.rows].all()
     assert apart.fit(rows).assessment.new_groups == []

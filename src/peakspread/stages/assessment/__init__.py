@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from peakspread.stages.arrays import Array
 from peakspread.stages.assessment import classes
 from peakspread.stages.assessment.accuracy import (
     Cutoff,
@@ -18,7 +19,7 @@ from peakspread.stages.assessment.calibration import Calibration
 from peakspread.stages.assessment.confusion import Confusion, Tested, estimate_confusion, expect
 from peakspread.stages.assessment.evidence import Evidence, sample_rows
 from peakspread.stages.assessment.intervals import UNKNOWN, Interval
-from peakspread.stages.assessment.novelty import NewGroup, new_groups
+from peakspread.stages.assessment.novelty import SIGNIFICANT, NewGroup, cell_support, new_groups
 from peakspread.stages.assessment.selection import held_out_tests
 from peakspread.stages.assessment.suspects import Suspects, find_suspects
 from peakspread.stages.assignment import Labeling
@@ -86,8 +87,7 @@ class Assessment:
 
     @cached_property
     def new_groups(self) -> list[NewGroup]:
-        structure = self.evidence.structure
-        return new_groups(structure, self.calibration.support[structure.cells.centers])
+        return new_groups(self.evidence.structure, self._support)
 
     @cached_property
     def advice(self) -> Advice:
@@ -108,8 +108,12 @@ class Assessment:
         return [UNKNOWN] * self.evidence.examples.n_classes
 
     @cached_property
+    def _support(self) -> Array:
+        return cell_support(self.evidence.structure, self.evidence.seeds, SIGNIFICANT)
+
+    @cached_property
     def _estimate(self) -> tuple[Interval, str | None]:
-        held_out = held_out_accuracy(self.evidence, self.calibration)
+        held_out = held_out_accuracy(self.evidence, self._support)
         return with_audit(held_out, self._audit.predicted == self._audit.given, len(self.evidence.taught))
 
     @cached_property

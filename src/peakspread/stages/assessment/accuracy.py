@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assessment.calibration import Calibration, check_labels
+from peakspread.stages.assessment.calibration import check_labels
 from peakspread.stages.assessment.evidence import Evidence
 from peakspread.stages.assessment.intervals import (
     UNKNOWN,
@@ -33,15 +33,14 @@ class Cutoff(NamedTuple):
     share: float  # of the unlabeled rows
 
 
-def held_out_accuracy(evidence: Evidence, calibration: Calibration) -> Interval:
-    """Average the reliability curve over the unlabeled rows."""
+def held_out_accuracy(evidence: Evidence, support: Array) -> Interval:
+    """Average the reliability curve over the unlabeled rows. `support` is that of each cell."""
     counts, checks = evidence.seeds.class_counts, check_labels(evidence)
     lone = np.count_nonzero(counts == 1) / counts.sum()
     n_checked, lone = len(checks.hits), np.count_nonzero(counts == 1) / counts.sum()
     if n_checked < MIN_CHECKED or len(counts) == 1 or lone > MOST_LONE:
         return UNKNOWN
-    probabilities, landmarks = evidence.unlabeled_sample()
-    lines = design(probabilities).astype(np.float64)
+    lines = design(evidence.unlabeled_sample()[0]).astype(np.float64)
     chances = expit(lines @ checks.curve.coefficients)
     mean, gradient = chances.mean(), chances * (1 - chances) @ lines / len(lines)
     of_curve = gradient @ checks.curve.covariance @ gradient / (4 * mean * (1 - mean))
@@ -53,7 +52,7 @@ def held_out_accuracy(evidence: Evidence, calibration: Calibration) -> Interval:
     )
     # Some rows may be of classes without a label: those that no label vouches for or, if the labels are
     # random, as large a share as that of the classes seen once (Good 1953). It may also be none.
-    unknown = max(lone, 1 - float(calibration.support[landmarks].mean()))
+    unknown = max(lone, 1 - float(np.average(support, weights=evidence.structure.cell_sizes)))
     estimate = float(mean * (1 - unknown / 2))
     below, above = np.hypot(around(mean, variance) - mean, 0.7 * mean * unknown)
     above += 0.5 / n_checked  # for continuity: labels without a miss leave room for a perfect result

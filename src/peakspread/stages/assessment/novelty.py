@@ -12,7 +12,9 @@ from peakspread.stages.sampling import spread_rows
 from peakspread.stages.structure import Structure
 
 MAX_LABELS = 2000  # more would not change which groups are far from all of them
-SPARE_LABELS = 1.5  # so few may be missing from any part of the table by chance
+# Any part of the table may lack labels by chance. A lack of this many standard deviations is enough to
+# lower confidence, and one of that many to be reported.
+DOUBTFUL, SIGNIFICANT = 1.0, 2.0
 LEAST_GROUP = 0.01  # of the table; smaller ones are outliers
 N_TYPICAL = 3
 
@@ -24,7 +26,7 @@ class NewGroup(NamedTuple):
     rows: Array  # the pool positions of typical ones
 
 
-def cell_support(structure: Structure, seeds: Seeds) -> Array:
+def cell_support(structure: Structure, seeds: Seeds, deviations: float) -> Array:
     """How far the labels vouch for each cell, from 0 to 1.
 
     Were every class labeled, rows would lie no farther from a label than labels do from each other. So of
@@ -39,7 +41,7 @@ def cell_support(structure: Structure, seeds: Seeds) -> Array:
     cells = np.flatnonzero(reached)[np.argsort(-of_cells[reached], stable=True)]  # the most remote first
     rows = np.cumsum(structure.cell_sizes[cells]) / structure.cell_sizes[cells].sum()
     seen = len(of_labels) - np.searchsorted(np.sort(of_labels), of_cells[cells])
-    labels = (seen + SPARE_LABELS * np.sqrt(seen + 1)) / len(of_labels)
+    labels = (seen + deviations * np.sqrt(seen + 1)) / len(of_labels)
     edge = np.argmax(rows - labels) + 1  # nearer than this, labels are as common as rows
     support[cells[:edge]] = np.minimum.accumulate((labels / rows)[:edge][::-1])[::-1].clip(GUESS, 1)
     return support

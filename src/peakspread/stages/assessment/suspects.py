@@ -13,9 +13,12 @@ from peakspread.stages.assessment.evidence import Evidence
 from peakspread.stages.probabilities import softmax
 from peakspread.stages.sampling import spread_rows
 
-SLIP_RATES = np.geomspace(0.002, 0.3, 12)  # equally likely before the labels are seen
-POWERS = np.geomspace(0.7, 6, 8)  # that may turn held-out results into the true class's probabilities
-FLOOR = 0.01
+SLIP_RATES = np.geomspace(0.002, 0.15, 12)  # equally likely before the labels are seen
+# The powers that may turn held-out results into the true class's probabilities. A mean of members is less
+# sure than it could be, and slips among their labels blur it further, so high ones are likelier.
+POWERS = np.geomspace(0.7, 10, 8)
+LOG_PRIOR = -np.square(np.log(POWERS / 5) / 0.4) / 2
+FLOOR = 0.005
 MAX_FITTED = 2000
 
 
@@ -36,7 +39,7 @@ def find_suspects(evidence: Evidence) -> Suspects:
         return Suspects(missed, missed, np.empty(0))
     some = spread_rows(len(codes), MAX_FITTED)
     log_likelihood = np.log(np.add(*_explanations(held_out[some], codes[some]))).sum(axis=2)
-    posterior = softmax(log_likelihood.reshape(1, -1)).reshape(log_likelihood.shape)
+    posterior = softmax((log_likelihood + LOG_PRIOR).reshape(1, -1)).reshape(log_likelihood.shape)
     right, slipped = _explanations(held_out[missed], codes[missed])
     doubt = np.tensordot(posterior, slipped / (right + slipped), 2).clip(0, 1)
     worst = np.argsort(-doubt, stable=True)[: np.count_nonzero(doubt > 0.5)]
