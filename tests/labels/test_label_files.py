@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from peakspread.errors import InputError
+from peakspread.labels.matching import row_keys
 
 RELEASED = Path(__file__).parent / "released"
 TABLE = pl.DataFrame({"id": ["007", "a", "A", "10", "11", "12"], "x": [0.5, 1.5, 2.5, 3.5, 4.5, 4.5]})
@@ -66,6 +67,14 @@ def test_labels_join_the_table(given, text, options, by_row):
 def test_labels_that_do_not_join_are_refused(given, text, message):
     with pytest.raises(InputError, match=message):
         given(TABLE, text)
+
+
+@pytest.mark.parametrize("above", ["", "sep=,\n", "# Exported: 2024-01-31\n"])
+def test_a_form_as_people_save_it(given, above):
+    first, second = row_keys(TABLE[:2])
+    lines = f"Row,Label,Skip,Asked,Row check\n1.0,cat,,Audit.,{first.upper()}\n2,,✓,suggested,{second}\n"
+    labels = given(TABLE.reverse(), above + lines).labels
+    assert [rows.tolist() for rows in (labels.rows, labels.audited, labels.skipped)] == [[5], [5], [4]]
 
 
 def test_a_later_file_corrects_an_earlier_one(given):

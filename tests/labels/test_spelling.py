@@ -22,6 +22,7 @@ def table_of(cells):
     [
         ("yes|Yes |yes|no|No|no.", ["yes", "No"]),
         ("1|1.0|007|10", ["1", "007", "10"]),
+        ("cat|cat|cat\u200b|cat\x00", ["cat"]),
         ("ok|ok|OK|bad", ["ok", "bad"]),
         ("Smith, J.|Smith, A.|Smith", ["Smith, J.", "Smith, A.", "Smith"]),
     ],

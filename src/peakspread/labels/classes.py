@@ -127,7 +127,8 @@ class Classes:
 
 
 def _keys(texts: Iterable[str]) -> list[str]:
-    return word_keys(pl.Series(list(texts), dtype=pl.String)).to_list()
+    visible = pl.Series(list(texts), dtype=pl.String).str.replace_all(r"[\x00\p{Cf}]", "")
+    return word_keys(visible).to_list()
 
 
 def _typed(names: pl.Series, dtypes: list[pl.DataType]) -> pl.Series:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from peakspread.columns.values import word_keys
 from peakspread.errors import InputError
 from peakspread.labels.classes import LABEL_NAMES
 from peakspread.labels.matching import KEY
@@ -32,14 +33,13 @@ class LabelFile(NamedTuple):
 
 def words_of(cells: pl.DataFrame, name: str) -> pl.Series | None:
     found = matching([name], cells.columns)
-    return as_text(cells[found[0]]).fill_null("").str.strip_chars().str.to_lowercase() if found else None
+    return word_keys(cells[found[0]]).fill_null("") if found else None
 
 
 def read_label_file(source: str, table: Table, label_column: str | None, n_rows: int) -> LabelFile:
     like = table.dialect or Dialect()
-    cells = read_cells(source, ReadOptions(keep_empty_rows=True, header_row=0, like=like))
-    if cells.width == 1:
-        labels, others = _listed(source, cells.to_series(), label_column, n_rows), pl.DataFrame()
+    if (lines := _bare_list(source, like)) is not None:
+        labels, others = _listed(source, lines, label_column, n_rows), pl.DataFrame()
     else:
         cells = read_cells(source, ReadOptions(like=like))
         name = _label_column(source, cells.columns, label_column, table.columns)
@@ -63,6 +63,15 @@ def read_cells(source: str | os.PathLike[str], options: ReadOptions) -> pl.DataF
     with open_table(source, options) as table:
         parts: list[pl.DataFrame] = [batch.cells for batch in table.batches()]
         return pl.concat(parts or [pl.DataFrame(schema=table.columns)])
+
+
+def _bare_list(source: str, like: Dialect) -> pl.Series | None:
+    """Every line of a file with one column, a header included."""
+    options = ReadOptions(keep_empty_rows=True, header_row=0, like=like)
+    with open_table(source, options) as table:
+        if len(table.columns) > 1:
+            return None
+    return read_cells(source, options).to_series()
 
 
 def _label_column(source: str, columns: list[str], stated: str | None, of_table: list[str]) -> str:

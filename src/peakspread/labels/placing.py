@@ -143,7 +143,7 @@ def _numbers(file: LabelFile) -> Array:
     cells = file.words(ROW)
     if cells is None:
         return np.full(len(file.labels), -1)
-    digits = cells.str.replace_all(r"[.,'’\s](\d{3})\b", "${1}").str.replace(r"[.,]00?$", "")
+    digits = cells.str.replace_all(r"[.,'’\s](\d{3})\b", "${1}")
     return np.asarray(digits.cast(pl.Int64, strict=False).fill_null(0) - 1)
 
 
