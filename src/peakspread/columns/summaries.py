@@ -13,6 +13,7 @@ _SKIPPED = 3  # rows between groups that may belong to neither, such as the tota
 _TRIED = 5  # candidates of each kind, for each group
 _COMPARED_ROWS = 1_000
 _FEWEST_ROWS = 8
+_FLOAT32 = 2e-7  # the relative error of values that were kept in that type
 
 
 def summary_rows(numbers: Array) -> Array:
@@ -73,25 +74,20 @@ class _Groups:
 
     def _candidates(self, values: Array) -> Array:
         """Some rows that equal a running sum, mean, minimum or maximum, the likeliest first."""
-        known = ~np.isnan(values)
-        n_cells = known[:, 2:].sum(axis=0)
-        sums, counts = (
-            np.where(known, values, 0).cumsum(axis=1)[:, 1:-1],
-            known.cumsum(axis=1)[:, 1:-1].clip(1),
-        )
-        cells, kinds = values[:, 2:], []
+        known, cells = ~np.isnan(values), values[:, 2:]
+        n_cells, kinds = known[:, 2:].sum(axis=0), []
+        sums = np.where(known, values, 0).cumsum(axis=1)[:, 1:-1]
+        counts = known.cumsum(axis=1)[:, 1:-1].clip(1)
+        coarsest = 0.51 + _FLOAT32 * np.abs(cells)  # a first look, which spares rounding every cell
         for statistic, stray in ((sums, self.step * np.sqrt(counts)), (sums / counts, self.step / 2)):
             gaps = np.abs(cells - statistic) - stray
-            near = np.flatnonzero(
-                2 * (gaps <= 0.51 + 2e-7 * np.abs(cells)).sum(axis=0) >= n_cells
-            )  # spares rounding every cell
+            near = np.flatnonzero(2 * (gaps <= coarsest).sum(axis=0) >= n_cells)
             kinds.append(near[2 * (gaps[:, near] <= _rounding(cells[:, near])).sum(axis=0) >= n_cells[near]])
         # Ties with a minimum or a maximum are common, so these must hold in every cell.
         for extreme in (np.fmin, np.fmax):
-            kinds.append(
-                np.flatnonzero((cells == extreme.accumulate(values, 1)[:, 1:-1]).sum(axis=0) == n_cells)
-            )
-        return 2 + np.concatenate([rows[:_TRIED] for rows in kinds])
+            ties = cells == extreme.accumulate(values, 1)[:, 1:-1]
+            kinds.append(np.flatnonzero(ties.sum(axis=0) == n_cells))
+        return np.asarray(2 + np.concatenate([rows[:_TRIED] for rows in kinds]))
 
     def _luck(self, row: int, first: int, stop: int) -> float:
         """The chance that a row of data would be as like one statistic of the rows from `first` to `stop`."""
@@ -99,34 +95,39 @@ class _Groups:
         cells, body, some = self.values[columns, row], self.values[columns, first:stop], self.some[columns]
         if not len(cells):
             return 1
-        n, rounding = (~np.isnan(body)).sum(axis=1), _rounding(cells)
-        mean, spread, low, high = (f(body, axis=1) for f in (np.nanmean, np.nanstd, np.nanmin, np.nanmax))
-        median = [np.median(column[~np.isnan(column)]) for column in body]
-        statistics = np.array(
-            [n * mean, mean, median, low, high, spread, spread * np.sqrt(n / (n - 1).clip(1))]
-        )
-        slack = rounding + self.step[columns, 0] * np.array([np.sqrt(n), *[np.full(len(n), 0.5)] * 6])
-        luck = 1.0
-        for statistic, within in zip(statistics, slack, strict=True):
+        statistics, luck = _statistics(body), 1.0
+        width = np.maximum(2.5 * self.spread[columns], np.abs(cells - statistics["mean"])) + 1e-300
+        is_outside = (cells < statistics["min"]) | (cells > statistics["max"])
+        for name, statistic in statistics.items():
+            stray = (stop - first) ** 0.5 if name == "sum" else 0.5
+            within = _rounding(cells) + stray * self.step[columns, 0]
             agree = np.abs(cells - statistic) <= within
-            # Beside a sum may stand as many other figures, such as a year or a ratio.
-            if 2 * agree.sum() + np.array_equal(statistic, statistics[0]) <= len(cells):
+            # Most cells must agree, but beside sums may stand as many other figures, such as ratios.
+            if 2 * agree.sum() + (name == "sum") <= len(cells):
                 continue
-            alike = np.abs(some - cells[:, None]) <= within[:, None]
-            width = np.maximum(2.5 * self.spread[columns], np.abs(cells - mean)) + 1e-300
+            alike, copies = (np.abs(rows - cells[:, None]) <= within[:, None] for rows in (some, body))
             chances = np.maximum((alike.sum(axis=1) - 1) / some.shape[1], 2 * within / width)
-            chances = np.where((cells < low) | (cells > high), chances / (stop - first), chances)
+            chances[is_outside] /= stop - first
             rare = agree & (chances < _RARE)
             # Columns go together, so a match that other rows share is no evidence, however many it spans.
-            is_copy = (np.abs(body - cells[:, None]) <= within[:, None])[rare].all(axis=0).any()
-            if not is_copy and alike[rare].all(axis=0).sum() <= 3:
+            if not copies[rare].all(axis=0).any() and alike[rare].all(axis=0).sum() <= _SKIPPED:
                 luck = min(luck, comb(len(cells), int(rare.sum())) * float(chances[rare].prod()))
         return luck
 
 
+def _statistics(body: Array) -> dict[str, Array]:
+    columns = [column[~np.isnan(column)] for column in body]
+    statistics = {
+        f.__name__: np.array([f(column) for column in columns])
+        for f in (np.sum, np.mean, np.median, np.min, np.max, np.std)
+    }
+    n = np.array([len(column) for column in columns])
+    return statistics | {"sample std": statistics["std"] * np.sqrt(n / (n - 1).clip(1))}
+
+
 def _rounding(values: Array) -> Array:
     """Half a unit of each value's last decimal, up to the sixth."""
-    slack = 5e-7 + 2e-7 * np.abs(values)  # float32 keeps no more
+    slack = 5e-7 + _FLOAT32 * np.abs(values)
     for decimals in range(5, -1, -1):
         np.copyto(slack, 0.5000001 * 10.0**-decimals, where=values.round(decimals) == values)
     return np.asarray(np.where(np.isnan(slack), 1, slack))
