@@ -175,7 +175,7 @@ def user(folder, texts):
         httpx.Client(base_url=f"{address}api/", timeout=600) as client,
     ):
         answers, estimate = simulate_user(client, table["label"])
-    vectors = embed_texts(table["text"].to_list())
+    vectors = embed_texts(table["text"].to_list()).vectors
     needed = [random_labels_needed(vectors, table["label"].to_numpy(), seed) for seed in range(3)]
     lines = [
         ["The page, random checks included", f"{answers:,}"],

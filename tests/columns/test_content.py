@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from peakspread import PeakSpreading
+from peakspread.embedding import EmbeddedTexts
 from peakspread.embedding.text_models import load_text_model
 
 N = 60
@@ -67,7 +68,8 @@ def test_a_text_column_needs_no_flag_and_blanks_are_missing(cli, monkeypatch):
     def embed(texts, model, **options):
         assert model == "tiny"
         seen.extend(texts)
-        return np.array([[t.count("a"), t.count("b")] if t else [np.nan] * 2 for t in texts], np.float32)
+        counts = [[t.count("a"), t.count("b")] if t else [np.nan] * 2 for t in texts]
+        return EmbeddedTexts(np.array(counts, np.float32))
 
     monkeypatch.setattr("peakspread.columns.encoder.embed_texts", embed)
     monkeypatch.setattr("peakspread.embedding.class_vectors", lambda *_, **__: np.full((2, 2), np.nan))

@@ -10,8 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peakspread.embedding import text, text_models
-from peakspread.embedding.text import embed_texts
 from peakspread.errors import InputError
+
+
+def embed_texts(texts, model="any/model", **options):
+    return text.embed_texts(texts, model, **options).vectors
 
 
 class Encoder:
@@ -135,26 +138,41 @@ def test_importing_is_cheap():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
+DEFAULT = text.DEFAULT_TEXT_MODEL
 MESSAGES = ["My card has not arrived.", "I am still waiting for my card", "Exchange rates"]
 
 
 def test_the_default_model_puts_like_texts_together(real_text_model):
-    vectors = embed_texts(MESSAGES)
+    vectors = embed_texts(MESSAGES, DEFAULT)
     assert vectors.dtype == np.float32
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-5)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
 
 
+def test_openings_tell_the_form_and_vectors_the_topic(real_text_model):
+    texts = [
+        "Who built the bridge?",
+        "Who wrote the symphony?",
+        "When was the bridge built?",
+        "Who " * 600,
+        None,
+    ]
+    vectors, openings = text.embed_texts(texts)
+    assert vectors[0] @ vectors[2] > vectors[0] @ vectors[1]
+    assert openings[0] @ openings[1] > openings[0] @ openings[2]
+    np.testing.assert_allclose(np.linalg.norm(openings, axis=1), [1, 1, 1, 1, np.nan], rtol=1e-5)
+
+
 def test_a_vector_owes_nothing_to_other_texts_or_to_threads(real_text_model, cache):
-    together = embed_texts(MESSAGES, n_jobs=2)
+    together = embed_texts(MESSAGES, DEFAULT, n_jobs=2)
     shutil.rmtree(cache)
-    np.testing.assert_array_equal([embed_texts([one], n_jobs=1)[0] for one in MESSAGES], together)
+    np.testing.assert_array_equal([embed_texts([one], DEFAULT, n_jobs=1)[0] for one in MESSAGES], together)
 
 
 def test_the_end_of_a_long_text_counts(real_text_model):
     opening = "Thank you for reading this. " * 50
     texts = [opening + "The volcano erupted with lava. " * 40, opening + "The striker scored a goal. " * 40]
-    similarity = embed_texts(texts) @ embed_texts(["volcano", "football"]).T
+    similarity = embed_texts(texts, DEFAULT) @ embed_texts(["volcano", "football"], DEFAULT).T
     assert list(similarity.argmax(axis=1)) == [0, 1]
 
 
@@ -163,8 +181,8 @@ def test_onnx_gives_the_vectors_of_sentence_transformers(real_text_model, tmp_pa
     name, texts = "sentence-transformers/all-MiniLM-L6-v2", [*MESSAGES, "", "so long " * 200 + "an end " * 50]
     original = library.SentenceTransformer(name, device="cpu")
     expected = original.encode(texts)
-    np.testing.assert_allclose(embed_texts(texts, name, opening_only=True), expected, atol=1e-5)
-    assert np.sum(embed_texts(MESSAGES) * expected[:3], axis=1).min() > 0.97
+    np.testing.assert_allclose(embed_texts(texts, name, format_1=True), expected, atol=1e-5)
+    assert np.sum(embed_texts(MESSAGES, DEFAULT) * expected[:3], axis=1).min() > 0.97
 
     original.save(str(tmp_path / "model"))
     in_folder = embed_texts(texts, str(tmp_path / "model"))

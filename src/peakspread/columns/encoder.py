@@ -13,7 +13,7 @@ from peakspread.columns.content import to_pictures, to_texts
 from peakspread.columns.quantities import lack_percent_sign, to_quantities
 from peakspread.columns.values import Notation, any_days, filled, plain_numbers, to_days
 from peakspread.columns.vectors import holds_vectors, to_vectors
-from peakspread.embedding import embed_images, embed_texts
+from peakspread.embedding import EmbeddedTexts, embed_images, embed_texts
 from peakspread.errors import InputError
 from peakspread.machine import Machine
 from peakspread.sources.names import find_column, listed
@@ -74,11 +74,15 @@ class Encoder(NamedTuple):
 
         scalars = [self._scalars(*pair, rows) for pair in of("number", "date")]
         codes = [level_codes(cells, column.levels, column.format_1) for column, cells in of("category")]
+        numbers = _matrix(scalars, rows)  # any refusal comes before the slow work
+        texts = [_embed_texts(*pair, machine) for pair in of("text")]
+        others = [self._embedding(*pair, rows, machine) for pair in of("image", "embedding")]
         return Features(
-            _matrix(scalars, rows),
+            numbers,
             pl.DataFrame(codes, orient="col").to_numpy(order="c", writable=True) if codes else None,
             tuple(len(column.levels) for column, _ in of("category")),
-            tuple(self._embedding(*pair, rows, machine) for pair in of("text", "image", "embedding")),
+            (*(text.vectors for text in texts), *others),
+            texts[0].openings if texts else None,
         )
 
     def rows_left_out(self, cells: pl.DataFrame, rows: Array, machine: Machine) -> dict[int, str]:
@@ -110,9 +114,6 @@ class Encoder(NamedTuple):
         return values.alias(column.name)
 
     def _embedding(self, column: Column, cells: pl.Series, rows: Array, machine: Machine) -> Array:
-        if column.kind == "text":
-            texts = as_text(cells).to_list() if column.format_1 else to_texts(cells)
-            return embed_texts(texts, column.model, opening_only=column.format_1, **_options(machine))
         if column.kind == "image":
             vectors, unreadable = self._pictures(column, cells, rows, machine)
             if unreadable:
@@ -139,6 +140,11 @@ class Encoder(NamedTuple):
             name = repr(pictures[at]) if isinstance(pictures[at], str) else f"in row {rows[at] + 1:,}"
             reasons[int(rows[at])] = f"the picture {name} cannot be read ({why})"
         return vectors, reasons
+
+
+def _embed_texts(column: Column, cells: pl.Series, machine: Machine) -> EmbeddedTexts:
+    texts = as_text(cells).to_list() if column.format_1 else to_texts(cells)
+    return embed_texts(texts, column.model, format_1=column.format_1, **_options(machine))
 
 
 def _options(machine: Machine) -> dict[str, Any]:

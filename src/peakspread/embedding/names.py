@@ -9,6 +9,10 @@ from peakspread.embedding.text import DEFAULT_TEXT_MODEL, embed_texts
 if TYPE_CHECKING:
     from peakspread.stages.arrays import Array
 
+# A bare name is unlike any text. The mean over a few sentences keeps the name, and little of the wording.
+_TEMPLATES = ("{}", "an example of {}", "a question about {}", "It is {}.")
+_ANSWERS = {"yes", "no", "true", "false"}  # they say nothing without their question
+
 
 def class_vectors(
     names: Sequence[object],
@@ -21,15 +25,18 @@ def class_vectors(
     """Return a line for each class, which is NaN if neither its name nor its description means anything."""
     pairs = zip(_meanings(names), descriptions or [None] * len(names), strict=True)
     phrases = [": ".join(filter(None, pair)) for pair in pairs]
-    return embed_texts(phrases, model, device=device, n_jobs=n_jobs)
+    texts = [phrase and template.format(phrase) for template in _TEMPLATES for phrase in phrases]
+    vectors = embed_texts(texts, model, device=device, n_jobs=n_jobs).vectors
+    mean: Array = vectors.reshape(len(_TEMPLATES), len(names), vectors.shape[1]).mean(axis=0)
+    return mean
 
 
 def _meanings(names: Sequence[object]) -> list[str]:
     """Each name in words, or "" for a mere code such as "A", "3" or "class_2"."""
     words = [_words(str(name)) for name in names]
-    # A word that all the names share tells none of them apart.
     shared = set.intersection(*map(set, words)) if len(words) > 1 else set()
-    telling = [any(_is_word(word) for word in own if word not in shared) for own in words]
+    # A word that all the names share tells none of them apart, unless it is a whole name.
+    telling = [any(map(_is_word, set(own) - shared or own)) for own in words]
     return [" ".join(own) if tells else "" for own, tells in zip(words, telling, strict=True)]
 
 
@@ -40,5 +47,6 @@ def _words(name: str) -> list[str]:
 
 
 def _is_word(word: str) -> bool:
-    letters = [character for character in word if character.isalpha()]
-    return len(letters) > 1 or any(not letter.isascii() for letter in letters)
+    return word not in _ANSWERS and not re.fullmatch(
+        r"[^a-z]*[a-z]?\d*" if word.isascii() else r"[\W\d]*", word
+    )

@@ -1,19 +1,26 @@
 """Turn texts into vectors."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from peakspread.embedding.cache import Shelf, cached_vectors, key_of
-from peakspread.embedding.text_models import DEFAULT_TEXT_MODEL, TextModel, load_text_model
+from peakspread.embedding.text_models import DEFAULT_TEXT_MODEL, TextModel, load_text_model, opening_width
 
 if TYPE_CHECKING:
     from peakspread.stages.arrays import Array
 
-__all__ = ["DEFAULT_TEXT_MODEL", "embed_texts"]
+__all__ = ["DEFAULT_TEXT_MODEL", "EmbeddedTexts", "embed_texts"]
 
 _TEXTS_A_BATCH = 1024
 # A text longer than all its excerpts is read in excerpts, which bounds the time that one text takes.
 _EXCERPTS, _EXCERPT_CHARACTERS = 32, 1000
+
+
+class EmbeddedTexts(NamedTuple):
+    """Each has a float32 line of unit length for each text, or of NaN for a missing or blank one."""
+
+    vectors: "Array"
+    openings: "Array | None" = None  # how the texts begin, if the model tells
 
 
 def embed_texts(
@@ -23,40 +30,42 @@ def embed_texts(
     device: str = "cpu",
     n_jobs: int | None = None,
     progress: bool = False,
-    opening_only: bool = False,
-) -> "Array":
-    """Return one float32 line of unit length for each text, and a NaN line for a missing or blank one.
+    format_1: bool = False,
+) -> EmbeddedTexts:
+    """Embed the texts. One that is too long for the model is the mean of its windows.
 
     `model` is a name on the Hugging Face hub or a folder. It is loaded only if a text is not in the cache.
-    A text that is too long for it is the mean of its windows.
-
-    `opening_only` reads texts as model files of format 1 expect: one window, and no text is missing.
+    Model files of `format_1` were fitted on each text's first window, and on missing texts as empty ones.
     """
     cells = [*(text or "" for text in texts), ""]
-    keys = [key_of(cell.encode()) if opening_only or cell.strip() else None for cell in cells]
+    keys = [key_of(cell.encode()) if format_1 or cell.strip() else None for cell in cells]
     if not any(keys):
         keys[-1] = key_of(b"")  # the spare text at the end then tells the number of columns
+    n_opening = opening_width(model)
 
     def embed(positions: list[int]) -> list["Array"]:
         encoder = load_text_model(model, device, progress)
         batch = [cells[position] for position in positions]
-        return list(encoder.encode(batch, n_jobs)) if opening_only else _pooled(batch, encoder, n_jobs)
+        windows = [[text] if format_1 else list(_windows(_excerpts(text), encoder)) for text in batch]
+        lines = iter(encoder.encode([window for parts in windows for window in parts], n_jobs))
+        return [_pooled(parts, [next(lines) for _ in parts], n_opening) for parts in windows]
 
-    shelf = Shelf("text", model, "opening" if opening_only else "windows")
-    return cached_vectors(shelf, keys, embed, _TEXTS_A_BATCH, progress)[:-1]
+    shelf = Shelf("text", model, "first window" if format_1 else "all windows")
+    lines = cached_vectors(shelf, keys, embed, _TEXTS_A_BATCH, progress)[:-1]
+    if not n_opening:
+        return EmbeddedTexts(lines)
+    return EmbeddedTexts(lines[:, :-n_opening].copy(), lines[:, -n_opening:].copy())
 
 
-def _pooled(texts: list[str], model: TextModel, n_jobs: int | None) -> list["Array"]:
+def _pooled(windows: list[str], lines: list["Array"], n_opening: int) -> "Array":
+    """The mean of the windows' vectors, and the first one's opening."""
+    if len(windows) == 1:
+        return lines[0]
     import numpy as np
 
-    windows = [list(_windows(_excerpts(text), model)) for text in texts]
-    vectors = iter(model.encode([window for parts in windows for window in parts], n_jobs))
-
-    def mean(parts: list[str]) -> "Array":
-        total = np.sum([len(part) * next(vectors) for part in parts], axis=0)
-        return np.asarray(total / np.linalg.norm(total))
-
-    return [next(vectors) if len(parts) == 1 else mean(parts) for parts in windows]
+    width = len(lines[0]) - n_opening
+    mean = np.average(lines, axis=0, weights=[len(window) for window in windows])[:width]
+    return np.concatenate([mean / np.linalg.norm(mean), lines[0][width:]])
 
 
 def _excerpts(text: str) -> str:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from peakspread.stages.arrays import Array
 
 DEFAULT_TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
+OPENING_WIDTH = 128
 
 # Saved models hold vectors of these very files. A fixed revision also spares a call to the hub on each run.
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -19,13 +20,21 @@ _ONNX_FILES = {
 }
 
 
+def opening_width(model: str) -> int:
+    """The default model also gives the state of a text's first word, folded into a few numbers.
+
+    The mean of all the words tells a text's topic. The first tells its form: who, how many, please, thanks.
+    """
+    return OPENING_WIDTH if model == DEFAULT_TEXT_MODEL else 0
+
+
 class TextModel(Protocol):
     max_tokens: int  # it reads no further
 
     def count_tokens(self, text: str) -> int: ...
 
     def encode(self, texts: list[str], n_jobs: int | None) -> "Array":
-        """One vector of unit length for each text."""
+        """A line for each text: its vector and then any opening, each of unit length."""
 
 
 @lru_cache(maxsize=1)
@@ -51,6 +60,7 @@ class _MiniLM:
                 hf_hub_download(DEFAULT_TEXT_MODEL, name, revision=_REVISION)
                 for name in (_ONNX_FILES[model], "tokenizer.json")
             )
+        self._gives_openings = bool(opening_width(model))
         self._tokenizer = Tokenizer.from_file(vocabulary)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -69,14 +79,17 @@ class _MiniLM:
         """
         import numpy as np
 
-        def encode_one(ids: list[int]) -> "Array":
-            tokens = np.array([[*ids[:-1][: self.max_tokens - 1], ids[-1]]], np.int64)  # keeps the end mark
+        def encode_one(text: str) -> tuple["Array", "Array"]:
+            *ids, end = self._tokenizer.encode(text).ids
+            tokens = np.array([[*ids[: self.max_tokens - 1], end]], np.int64)
             feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": 0 * tokens}
-            total: Array = self._session.run(None, feed)[0][0].sum(axis=0)
-            return total
+            states = self._session.run(None, feed)[0][0]
+            return states.mean(axis=0), states[1].copy()  # the first word follows the start mark
 
-        totals = np.array(map_each(lambda text: encode_one(self._tokenizer.encode(text).ids), texts, n_jobs))
-        return np.asarray(totals / np.linalg.norm(totals, axis=1, keepdims=True))
+        means, firsts = map(np.array, zip(*map_each(encode_one, texts, n_jobs), strict=True))
+        openings = (firsts - means).reshape(len(texts), -1, OPENING_WIDTH).sum(axis=1)
+        parts = (means, openings) if self._gives_openings else (means,)
+        return np.hstack([part / np.linalg.norm(part, axis=1, keepdims=True) for part in parts])
 
 
 class _SentenceTransformer:

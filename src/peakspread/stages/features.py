@@ -20,6 +20,7 @@ class Features:
     categories: Array | None = None  # (n, q) int32 level codes
     n_levels: tuple[int, ...] = ()  # of each category, `EMPTY` included
     embeddings: tuple[Array, ...] = ()  # each (n, d), with a line of NaN where missing
+    openings: Array | None = None  # (n, d) how the first embedding's texts begin; it is no column of its own
 
     def __len__(self) -> int:
         return int(self.numbers.shape[0])
@@ -28,8 +29,11 @@ class Features:
         def take(part: Matrix) -> Matrix:
             return part[rows] if isinstance(rows, slice) else take_rows(part, rows)
 
-        categories = None if self.categories is None else take(self.categories)
-        return Features(take(self.numbers), categories, self.n_levels, tuple(map(take, self.embeddings)))
+        categories, openings = (
+            None if part is None else take(part) for part in (self.categories, self.openings)
+        )
+        embeddings = tuple(map(take, self.embeddings))
+        return Features(take(self.numbers), categories, self.n_levels, embeddings, openings)
 
     @property
     def n_columns(self) -> int:
@@ -78,9 +82,11 @@ class Features:
         if len(batches) == 1:
             return first
         categories = [batch.categories for batch in batches if batch.categories is not None]
+        openings = [batch.openings for batch in batches if batch.openings is not None]
         return Features(
             sparse.vstack(numbers, "csr") if sparse.issparse(first.numbers) else np.concatenate(numbers),
             np.concatenate(categories) if categories else None,
             first.n_levels,
             tuple(map(np.concatenate, zip(*(batch.embeddings for batch in batches), strict=True))),
+            np.concatenate(openings) if openings else None,
         )
