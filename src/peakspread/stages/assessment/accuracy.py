@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assessment.calibration import check_labels
+from peakspread.stages.assessment.calibration import Checks, check_labels
 from peakspread.stages.assessment.evidence import Evidence
 from peakspread.stages.assessment.intervals import (
     UNKNOWN,
@@ -22,6 +22,7 @@ from peakspread.stages.assessment.selection import drawn_by_class
 MIN_CHECKED = 10
 FULL_AUDIT, AUDIT_SHARE = 100, 0.2  # so many audited rows, or this share of the others, speak alone
 MOST_LONE = 1 / 3  # of the labels may be the only ones of their class
+LEAST_VARIANCE = 0.8  # of a plain count's. However sure the model is, few labels can miss a rare error
 EXTRAPOLATION = 0.3  # the curve's error, as a share of the correction that it makes to the labels' hit rate
 
 
@@ -36,20 +37,11 @@ class Cutoff(NamedTuple):
 def held_out_accuracy(evidence: Evidence, support: Array) -> Interval:
     """Average the reliability curve over the unlabeled rows. `support` is that of each cell."""
     counts, checks = evidence.seeds.class_counts, check_labels(evidence)
-    lone = np.count_nonzero(counts == 1) / counts.sum()
-    n_checked, lone = len(checks.hits), np.count_nonzero(counts == 1) / counts.sum()
+    lone = np.count_nonzero(counts == 1) / max(counts.sum(), 1)
+    n_checked, lone = len(checks.hits), np.count_nonzero(counts == 1) / max(counts.sum(), 1)
     if n_checked < MIN_CHECKED or len(counts) == 1 or lone > MOST_LONE:
         return UNKNOWN
-    lines = design(evidence.unlabeled_sample()[0]).astype(np.float64)
-    chances = expit(lines @ checks.curve.coefficients)
-    mean, gradient = chances.mean(), chances * (1 - chances) @ lines / len(lines)
-    of_curve = gradient @ checks.curve.covariance @ gradient / (4 * mean * (1 - mean))
-    variance = (
-        of_curve * reuse(n_checked)
-        + (EXTRAPOLATION * (angle(mean) - angle(checks.hits.mean()))) ** 2
-        + drawn_by_class(counts) / (8 * n_checked)  # the classes' sizes are then unknown too
-        + 1 / (4 * evidence.unlabeled().sum())
-    )
+    mean, variance = _mean_chance(evidence, checks)
     # Some rows may be of classes without a label: those that no label vouches for or, if the labels are
     # random, as large a share as that of the classes seen once (Good 1953). It may also be none.
     unknown = max(lone, 1 - float(np.average(support, weights=evidence.structure.cell_sizes)))
@@ -57,6 +49,23 @@ def held_out_accuracy(evidence: Evidence, support: Array) -> Interval:
     below, above = np.hypot(around(mean, variance) - mean, 0.7 * mean * unknown)
     above += 0.5 / n_checked  # for continuity: labels without a miss leave room for a perfect result
     return Interval(estimate, float(max(estimate - below, 0)), float(min(estimate + above, 1)))
+
+
+def _mean_chance(evidence: Evidence, checks: Checks) -> tuple[float, float]:
+    """The unlabeled rows' mean chance of being right, and the variance of its `angle`."""
+    lines, n_checked = design(evidence.unlabeled_sample()[0]).astype(np.float64), len(checks.hits)
+    chances = expit(lines @ checks.curve.coefficients)
+    mean, gradient = chances.mean(), chances * (1 - chances) @ lines / len(lines)
+    to_angle, n_unlabeled = 1 / (4 * mean * (1 - mean)), evidence.unlabeled().sum()
+    of_curve = to_angle * gradient @ checks.curve.covariance @ gradient * reuse(n_checked)
+    variance = (
+        max(of_curve, LEAST_VARIANCE / (4 * n_checked))
+        + (EXTRAPOLATION * (angle(mean) - angle(checks.hits.mean()))) ** 2
+        + drawn_by_class(evidence.seeds.class_counts) / (8 * n_checked)  # the classes' sizes are then unknown
+        + to_angle * chances.var() * max(1 / len(lines) - 1 / n_unlabeled, 0)  # only some rows are scored
+        + to_angle * np.mean(chances * (1 - chances)) / n_unlabeled  # and each is right or wrong by chance
+    )
+    return float(mean), float(variance)
 
 
 def with_audit(held_out: Interval, hits: Array, n_taught: int) -> tuple[Interval, str | None]:
@@ -98,5 +107,5 @@ def with_mean(chances: Array, weights: Array, mean: float) -> Array:
     """Shift the log odds of all `chances` alike, so that they have this weighted mean."""
     log_odds, shifts = logit(chances.astype(np.float64).clip(1e-4, 1 - 1e-4)), np.linspace(-12, 12, 193)
     counts, edges = np.histogram(log_odds, 256, (-10, 10), weights=weights)
-    means = expit(shifts[:, None] + (edges[1:] + edges[:-1]) / 2) @ counts / counts.sum()
+    means = expit(shifts[:, None] + (edges[1:] + edges[:-1]) / 2) @ counts / max(counts.sum(), 1)
     return np.asarray(expit(log_odds + np.interp(mean, means, shifts)))

@@ -38,7 +38,9 @@ class Evidence(NamedTuple):
     def unlabeled_sample(self) -> tuple[Array, Array]:
         """The probabilities and the nearest landmarks of the sampled rows that have no label."""
         rows = sample_rows(self.structure)
-        kept = self.unlabeled()[rows]
+        kept = ~np.isin(rows, self.examples.places)
+        if not kept.any() and len(checked := self.checked()):
+            return self.held_out[checked], self.seeds.landmarks[checked]  # they stand for new rows
         kept = kept if kept.any() else ~kept
         return self.probabilities[kept], self.structure.anchors.landmarks[rows[kept], 0]
 

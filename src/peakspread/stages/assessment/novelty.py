@@ -33,6 +33,8 @@ def cell_support(structure: Structure, seeds: Seeds, deviations: float) -> Array
     the rows at least as remote as a cell, the share that known classes explain is the share of labels that
     remote over the share of rows. This is the tail estimate of Blanchard, Lee and Scott (2010).
     """
+    if not seeds.class_counts.all():  # a class known by its name alone may lie anywhere
+        return np.ones(len(structure.cell_sizes))
     reached = structure.reached_from(seeds.cells)
     support = np.where(reached, 1, GUESS)
     if not structure.cell_means.shape[1]:

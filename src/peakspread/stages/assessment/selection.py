@@ -37,7 +37,7 @@ def label_weights(probabilities: Array, class_counts: Array, codes: Array) -> Ar
     The shares come by EM (Saerens et al. 2002) from `probabilities` of unlabeled rows, calibrated on the
     labels. The weights sum to the number of random labels that they are worth (Kish 1965).
     """
-    among_labels, ratios = class_counts / class_counts.sum(), np.ones(len(class_counts), np.float32)
+    among_labels, ratios = (class_counts + 1e-3) / class_counts.sum(), np.ones(len(class_counts), np.float32)
     for _ in range(EM_STEPS):
         shares = ratios * ((1 / (probabilities @ ratios)) @ probabilities) / len(probabilities)
         ratios = np.maximum(shares / among_labels, 1e-3).astype(np.float32)
