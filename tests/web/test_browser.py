@@ -221,6 +221,7 @@ def test_a_reload_a_second_tab_and_a_killed_server_lose_nothing(serve, animals, 
     tab.keyboard.press("1")
     expect_saved(other, 4)
     assert shown_row(other) != first
+    other.close()
     tab.reload()
     expect_saved(tab, 4)
 
@@ -230,12 +231,12 @@ def test_a_reload_a_second_tab_and_a_killed_server_lose_nothing(serve, animals, 
     expect(tab.get_by_role("alert")).to_contain_text("not running")
     expect(tab.get_by_role("alert")).to_contain_text("Not saved yet: 1 answer")
     tab.keyboard.press("3")  # refused, since it could not be saved either
-    tab.close()
 
     restarted = serve(port=server.port)
     expect_saved(open_tab(restarted.address), 5)
     assert restarted.labels() == {0: "cat", 1: "dog", 2: "owl", first: "cat", second: "dog"}
-    expect(other.get_by_role("alert")).to_contain_text("Open the address that peakspread printed")
+    expect(tab.get_by_role("alert")).to_contain_text("Open the address that peakspread printed")
+    expect(tab.get_by_role("alert")).to_contain_text("All your labels are saved")
     assert server.path.read_bytes() == before
 
 

@@ -3,6 +3,7 @@
 import { className } from "./cards.js";
 import { button, count, counted, empty, fill, h, note } from "./dom.js";
 import { grid } from "./grid.js";
+import { flush } from "./outbox.js";
 import { latestOnly, state } from "./server.js";
 
 const TYPING_PAUSE_MS = 200;
@@ -70,7 +71,8 @@ const fetchPage = latestOnly(show, (message) => {
   fill(heading, empty("Cannot list the rows", message));
 });
 
-function load() {
+async function load() {
+  await flush(); // a row may just have been labeled on its own
   return fetchPage(`${query.size ? "rows" : "similar"}?${query}&page=${page}`);
 }
 

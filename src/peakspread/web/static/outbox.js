@@ -49,18 +49,22 @@ async function sendAll() {
       outbox.refusals.push(error.message);
     }
     await refresh();
-    outbox.steps.shift();
-    outbox.trouble = null;
-    announce();
+    forget(storageKey(step.id));
     localStorage.removeItem(storageKey(step.id));
   }
+}
+
+function forget(key) {
+  outbox.steps = outbox.steps.filter(({ id }) => storageKey(id) !== key);
+  outbox.trouble = null;
+  announce();
 }
 
 let retry;
 function retryLater(trouble) {
   clearTimeout(retry);
   retry = setTimeout(flush, RETRY_MS);
-  if (trouble === outbox.trouble) return;
+  if (trouble === outbox.trouble || !outbox.steps.length) return;
   outbox.trouble = trouble;
   announce();
 }
@@ -74,4 +78,6 @@ export async function undo() {
   return last;
 }
 
+// After a restart, the new tab saves what this one could not.
+addEventListener("storage", ({ key, newValue }) => newValue === null && forget(key));
 addEventListener("beforeunload", (event) => outbox.steps.length && event.preventDefault());
