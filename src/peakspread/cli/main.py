@@ -1,5 +1,6 @@
 """The `peakspread` command: run one of its commands, and turn a failure into a message."""
 
+import gc
 import logging
 import os
 import signal
@@ -12,6 +13,14 @@ from importlib import import_module
 
 from peakspread.cli.arguments import build_parser
 from peakspread.errors import InputError
+
+
+def run_process() -> int:
+    """The entry point. Libraries make most of a short run's objects, and collecting those is wasted time."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()  # spares them a last collection at exit
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,9 +14,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class _ExpendableCache(FunctionCache):  # type: ignore[misc]
     """A cache only saves time, so one that is damaged or cannot be written must not stop a run."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all that it can compile, which is slow and not needed for loading.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*arguments)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling damaged bytes can raise any error
             with suppress(OSError):
                 self.flush()
