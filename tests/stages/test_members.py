@@ -91,13 +91,11 @@ def test_conductance_is_each_class_s_share_of_cut_weight(structure, seed):
 
 
 def test_lazy_picking_equals_plain_greedy_picking(structure):
-    cells = np.arange(len(structure.parts))
-    ties = np.mean([suggestions._ties(links, cells) for links, _ in structure.center_graphs], axis=0)
-    urgency, picked = np.random.default_rng(0).random(len(cells)), [3]
+    ties, weights = structure.ties[1], np.sqrt(structure.cell_sizes)
+    urgency, picked = np.random.default_rng(0).random(len(ties)), [3]
     for _ in range(10):
-        gains = np.maximum(ties - ties[picked].max(axis=0), 0) @ np.sqrt(structure.cell_sizes)
-        picked.append(np.argmax(urgency * gains))
-    assert suggestions._covering_cells(structure, 10, np.array([3]), urgency).tolist() == picked[1:]
+        picked.append(np.argmax(urgency * (np.maximum(ties - ties[picked].max(axis=0), 0) @ weights)))
+    assert list(suggestions.cover(ties, ties[3], weights, urgency))[:10] == picked[1:]
 
 
 @quick

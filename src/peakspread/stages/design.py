@@ -12,12 +12,13 @@ from peakspread.stages.features import Features
 from peakspread.stages.sampling import spread_rows
 from peakspread.stages.space import Space
 from peakspread.stages.space.components import MAX_COMPONENTS
-from peakspread.stages.space.scaling import Scaling, blanked, fit_scaling, without_sentinels
+from peakspread.stages.space.scaling import WIDE, Scaling, blanked, fit_scaling, without_sentinels
 
 MAX_NUMBERS = 2048  # more are taken by their components
 MAX_INDICATORS, LEAST_INDICATORS = 512, 16  # in all, and for a category; rarer levels then share indicators
 MAX_FLAGS = 64
 SAMPLE_SIZE = 2000
+POINT_WEIGHT = 3  # beside many like columns, whose noise the components have turned down
 FAITHFUL = 0.7  # the share of the variance that components must hold to stand for their columns
 
 
@@ -94,19 +95,21 @@ def fit_design(pool: Features, points: Array, space: Space) -> Design:
         flagged = np.sort(np.argsort(-gaps, stable=True)[: min(np.count_nonzero(gaps), MAX_FLAGS)])
     point_weight = 0.0
     if pool.embeddings or (n_numbers and scaling is None) or _many_alike(n_numbers, space):
-        point_weight = 1 / (float(np.sqrt((points[some] - points[0]).var(axis=0, dtype=float).mean())) or 1)
+        point_weight = (POINT_WEIGHT if scaling is not None and _many_alike(n_numbers, space) else 1) / (
+            float(np.sqrt((points[some] - points[0]).var(axis=0, dtype=float).mean())) or 1
+        )
     return Design(scaling, flagged, _slots(pool), point_weight)
 
 
 def _many_alike(n_numbers: int, space: Space) -> bool:
-    return n_numbers > MAX_COMPONENTS and not space.numbers.scaling.compress
+    return n_numbers >= WIDE and not space.numbers.scaling.compress
 
 
 def _only_points(pool: Features, space: Space) -> bool:
     block, n_numbers = space.numbers, pool.numbers.shape[1]
     if block.columns is not None or block.unit_length or n_numbers > MAX_NUMBERS:
         return True
-    if space.basis is None or not _many_alike(n_numbers, space):
+    if space.basis is None or n_numbers <= MAX_COMPONENTS or not _many_alike(n_numbers, space):
         return False
     rows = block.apply(pool[spread_rows(len(pool), 100)].numbers).astype(float)
     rows -= rows.mean(axis=0)

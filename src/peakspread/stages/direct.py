@@ -1,6 +1,7 @@
 """The classifier for ensembles whose members score each row itself, and not its landmarks."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -58,35 +59,47 @@ class DirectClassifier(Classifier):
         """Return the rows' probabilities for the known classes, and which rows are isolated."""
         if self.shortcut is None:
             return self._by_ensemble(features, device, found)
-        table, sure = self.shortcut.answer(self.design.apply(features, None))
-        isolated, rest = (
-            np.zeros(len(table), bool),
-            np.flatnonzero(~sure | (self.index.completeness(features) < 1)),
-        )
-        if len(rest):
-            table[rest], isolated[rest] = self._by_ensemble(
-                features[rest], device, found and found.part(rest)
-            )
+        table, lead = self.shortcut.guess(self.design.apply(features, None))
+        isolated, unusual = np.zeros(len(table), bool), (lead < 0) | (self.index.completeness(features) < 1)
+        doubtful = (lead < self.shortcut.least_lead) & ~unusual
+        for rows, search in (
+            (np.flatnonzero(doubtful), self._reads_landmarks),
+            (np.flatnonzero(unusual), True),
+        ):
+            if len(rows):
+                table[rows], isolated[rows] = self._by_ensemble(
+                    features[rows], device, found and found.part(rows), search
+                )
         return table, isolated
 
-    def _by_ensemble(self, features: Features, device: str, found: Found | None) -> tuple[Array, Array]:
+    @cached_property
+    def _reads_landmarks(self) -> bool:
+        return bool(self.posterior.probabilities.any())
+
+    def _by_ensemble(
+        self, features: Features, device: str, found: Found | None, search: bool = True
+    ) -> tuple[Array, Array]:
+        """Without a `search` for their landmarks, the rows count as near one that the labels vouch for."""
         points = self.index.embed(features) if found is None else found.points
-        anchors = self.index.anchor(features, device, points=points) if found is None else found.anchors
-        raw = self.ensemble.probabilities(
-            self.posterior.probabilities, Rows(features, points, self.design), anchors
-        )
-        return _faded(self.calibration.apply(raw, anchors.landmarks[:, 0]), anchors), np.asarray(
-            self.posterior.isolated[anchors.landmarks[:, 0]] | (anchors.trust == 0)
-        )
+        if search:
+            anchors = self.index.anchor(features, device, points=points) if found is None else found.anchors
+        else:
+            anchors = Anchors(
+                np.full((len(points), 1), self.calibration.support.argmax()), np.ones(len(points))
+            )
+        rows, nearest = Rows(features, points, self.design), anchors.landmarks[:, 0]
+        raw = self.ensemble.probabilities(self.posterior.probabilities, rows, anchors)
+        table = _faded(self.calibration.apply(raw, nearest), anchors.trust)
+        return table, np.asarray(self.posterior.isolated[nearest] | (anchors.trust == 0))
 
     def _block_size(self) -> int:
         size = 2**20 // (64 + len(self.relevance) + 4 * len(self.known))
         return 256 + (size // 4 if self.shortcut is None else 2 * size)
 
 
-def _faded(table: Array, anchors: Anchors) -> Array:
+def _faded(table: Array, trust: Array) -> Array:
     """Fade to even odds as trust falls, but keep the best guess ahead."""
-    doubted = np.flatnonzero(anchors.trust < 1)
-    trust = np.maximum(anchors.trust[doubted, None], np.float32(1e-4))
+    doubted = np.flatnonzero(trust < 1)
+    trust = np.maximum(trust[doubted, None], np.float32(1e-4))
     table[doubted] = trust * table[doubted] + (1 - trust) / table.shape[1]
     return table

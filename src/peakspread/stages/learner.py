@@ -21,7 +21,7 @@ from peakspread.stages.probabilities import normalized
 from peakspread.stages.scoring import choose_classifier
 from peakspread.stages.space import Space
 from peakspread.stages.structure import Structure, build_structure
-from peakspread.stages.suggestions import suggest_rows
+from peakspread.stages.suggestions import first_rows, next_rows
 
 __all__ = ["Examples", "Fit", "Structure", "build_structure", "learn", "suggest"]
 
@@ -110,5 +110,5 @@ def _learn_classifier(structure: Structure, examples: Examples) -> Classifier:
 def suggest(structure: Structure, fit: Fit | None, n: int, excluded: Array) -> Array:
     """Return the pool positions of up to `n` rows worth labeling, best first, and none of `excluded`."""
     if fit is None:
-        return suggest_rows(structure, n, excluded, np.empty(0, np.int64), None)
-    return suggest_rows(structure, n, excluded, fit.seeds.cells, fit.labeling)
+        return first_rows(structure, n, excluded)
+    return next_rows(structure, fit.classifier, fit.labeling, fit.seeds, n, excluded)

@@ -62,7 +62,8 @@ def _shortcut(direct: DirectClassifier, lesson: Lesson) -> Shortcut | None:
     def score(block: slice) -> tuple[Array, Array, Array]:
         rows, anchors = structure.rows(places[block])
         table, isolated = direct.score(rows.features, structure.device, structure.found.part(places[block]))
-        return rows.design, table, isolated | (anchors.trust < 0.5)
+        vouched = anchors.trust * direct.calibration.support[anchors.landmarks[:, 0]] > 0.5
+        return rows.design, table, isolated | ~vouched
 
     labeled = at_most(IMITATED_LABELS, lesson.seeds)
     given = lesson.rows.design[labeled], *direct.score(lesson.rows.features[labeled], structure.device)

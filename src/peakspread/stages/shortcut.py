@@ -18,12 +18,7 @@ class Shortcut(NamedTuple):
     trees: Trees  # they vote for each class, and last for "unusual"
     n_classes: int
     bounds: Array  # (2, n_design): the trees know nothing of rows outside them
-    least_lead: float
-
-    def answer(self, X: Array) -> tuple[Array, Array]:
-        """Return probabilities for rows of the design matrix, and mark those that can stand."""
-        table, lead = self.guess(X)
-        return table, lead >= self.least_lead
+    least_lead: float  # a guess with less is left to the ensemble
 
     def guess(self, X: Array) -> tuple[Array, Array]:
         """Return probabilities, and the best class's lead over the next; −1 for an unusual row."""

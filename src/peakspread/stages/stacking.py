@@ -22,34 +22,36 @@ class Prior(NamedTuple):
 
 
 PRIORS = {
-    "density diffusion": Prior(-0.5, -0.6),
-    "density kernel ridge": Prior(-1.3, -0.1),
-    "mutual diffusion": Prior(0.2, -0.2),
-    "mutual kernel ridge": Prior(-0.7, 0.4),
-    "forest": Prior(1.2, 0.35),
-    "boosting": Prior(1.2, 0.35),
-    "kernel ridge": Prior(1.2, 0.3),
-    "logistic": Prior(0.0, 0.4),
-    "mixture": Prior(0.0, -0.4),
+    "density diffusion": Prior(-0.7, -0.45),
+    "density kernel ridge": Prior(-0.9, -0.2),
+    "mutual diffusion": Prior(0.1, -0.2),
+    "mutual kernel ridge": Prior(-0.9, 0.35),
+    "forest": Prior(1.1, 0.45),
+    "boosting": Prior(1.1, 0.45),
+    "kernel ridge": Prior(1.3, 0.35),
+    "logistic": Prior(0.25, 0.25),
+    "mixture": Prior(-0.1, -0.35),
 }
-USUAL_LABELS = 50
-LIKELIHOOD, AGREEMENT = 3.5, 1.0
-BREADTH = 3.0
-CONDUCTANCE = (0.9, 4.0)  # on the density-weighted graph and on the mutual-neighbor graph
+USUAL_LABELS, MANY_LABELS = 50, 1000  # past the second, the priors stay as they are
+LIKELIHOOD, AGREEMENT, BREADTH = 4.3, 1.8, 3.3
+CONDUCTANCE = (0.6, 2.3)  # on the density-weighted graph and on the mutual-neighbor graph
 LEAST_WEIGHT = 0.04  # a member with less would hardly change a result, and would cost time for every row
 
 
 def stack(members: dict[str, Member], lesson: Lesson) -> dict[str, float]:
-    """Return the weights of the members that deserve any. They sum to 1."""
+    """Return the weights of the members that deserve any. They sum to 1.
+
+    The more labels a class, the more the labels count and the less the cuts do.
+    """
     if len(members) == 1:
         return dict.fromkeys(members, 1.0)
     n_labels, n_classes = len(lesson.seeds.codes), len(lesson.seeds.class_counts)
     per_class = n_labels / n_classes
     scores = [
         PRIORS[name].base
-        + PRIORS[name].growth * np.log(n_labels / USUAL_LABELS)
-        + per_class**0.45 * _label_score(member, lesson)
-        + _cut_score(member.of_cells.argmax(axis=1), lesson.structure, n_classes) / per_class**1.4
+        + PRIORS[name].growth * np.log(min(n_labels, MANY_LABELS) / USUAL_LABELS)
+        + per_class**0.48 / n_classes**0.38 * _label_score(member, lesson)
+        + _cut_score(member.of_cells.argmax(axis=1), lesson.structure, n_classes) / per_class**0.8
         for name, member in members.items()
     ]
     weights = softmax(np.array([scores]))[0].astype(np.float64)

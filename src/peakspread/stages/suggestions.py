@@ -1,81 +1,130 @@
 """Choose the rows whose labels would tell the most."""
 
 import heapq
+from collections.abc import Iterator
+from itertools import chain, count, islice
 
 import numpy as np
 
-from peakspread.stages.arrays import Array, Sparse
+from peakspread.stages.arrays import Array
 from peakspread.stages.assignment import Labeling
-from peakspread.stages.members.diffusion import center_solver
+from peakspread.stages.classifier import Classifier
+from peakspread.stages.direct import DirectClassifier
+from peakspread.stages.examples import Seeds
+from peakspread.stages.sampling import spread_rows
 from peakspread.stages.structure import Structure
-from peakspread.stages.structure.graph import Graph
 
-MAX_CELLS = 2500
-SHIFT = 3e-3  # so a label counts for a few hundred steps around it
+TYPICAL_EVERY = 3  # doubt alone would never find a class that has no label yet
+N_SCORED, N_DOUBTFUL = 2000, 600
+MAX_LABELS = 2000
 
 
-def suggest_rows(
-    structure: Structure,
-    n: int,
-    excluded: Array,
-    labeled_cells: Array,
-    labeling: Labeling | None,
+def first_rows(structure: Structure, n: int, excluded: Array) -> Array:
+    """With no labels yet, return up to `n` typical rows of the pool that between them cover it."""
+    doubt = np.zeros(len(structure.landmarks.rows))
+    return _take(
+        n, chain(_typical(structure, doubt, excluded[:0], excluded), _others(structure, doubt)), excluded
+    )
+
+
+def next_rows(
+    structure: Structure, classifier: Classifier, labeling: Labeling, seeds: Seeds, n: int, excluded: Array
 ) -> Array:
-    """Return up to `n` rows of the pool, best first: centers, then other landmarks, then any others."""
-    landmarks, cell_of = structure.landmarks, structure.cells.of_row
-    doubt = np.zeros(len(cell_of))
-    if labeling is not None:
-        doubt = 1 - labeling.confidence[landmarks.rows]
-    cell_doubt = np.bincount(cell_of, landmarks.counts * doubt) / structure.cell_sizes
-    urgency = cell_doubt + 0.1 * np.average(cell_doubt, weights=structure.cell_sizes) + 1e-9
-    centers = landmarks.rows[structure.cells.centers]
-    done = np.union1d(labeled_cells, np.flatnonzero(np.isin(centers, excluded)))
-    rows = centers[_covering_cells(structure, n, done, urgency)]
+    """Return up to `n` pool rows: doubtful and varied ones, mixed with typical ones of bare regions."""
+    doubt = 1 - labeling.confidence[structure.landmarks.rows]
+    typical = _typical(structure, doubt, seeds.cells, excluded)
+    doubtful = _doubtful(structure, classifier, labeling.codes, seeds, n, excluded)
 
-    def then(more: Array) -> Array:
-        return np.concatenate([rows, more[~np.isin(more, np.concatenate([rows, excluded]))]])
+    def in_turn() -> Iterator[int]:
+        for turn in count(len(excluded)):  # so that a caller who asks for one at a time gets both kinds
+            both = chain(doubtful, typical) if turn % TYPICAL_EVERY else chain(typical, doubtful)
+            if (row := next(both, None)) is None:
+                return
+            yield row
 
-    if len(rows) < n:
-        rows = then(landmarks.rows[_cell_by_cell(cell_of, doubt)])
-    if len(rows) < n:
-        rows = then(np.arange(min(len(structure.pool), n + len(excluded))))
-    return rows[:n]
+    return _take(n, chain(in_turn(), _others(structure, doubt)), excluded)
 
 
-def _covering_cells(structure: Structure, n: int, labeled_cells: Array, urgency: Array) -> Array:
-    """Pick cells greedily, so that every cell is closely tied to a picked or labeled one."""
-    cells = np.sort(np.argsort(-structure.cell_sizes, stable=True)[:MAX_CELLS])
-    ties = np.asarray(sum(_ties(links, cells) for links, _ in structure.center_graphs), np.float32)
+def _take(n: int, rows: Iterator[int], excluded: Array) -> Array:
+    seen = set(excluded.tolist())
+
+    def new() -> Iterator[int]:
+        for row in rows:
+            if row not in seen:
+                seen.add(row)
+                yield row
+
+    return np.fromiter(islice(new(), n), np.int64)
+
+
+def _typical(structure: Structure, doubt: Array, labeled_cells: Array, excluded: Array) -> Iterator[int]:
+    """Yield centers, so that every cell is closely tied through the graphs to a picked or labeled one."""
+    sizes, (cells, ties) = structure.cell_sizes, structure.ties
+    cell_doubt = np.bincount(structure.cells.of_row, structure.landmarks.counts * doubt) / sizes
+    urgency = cell_doubt + 0.1 * np.average(cell_doubt, weights=sizes) + 1e-9
+    centers = structure.landmarks.rows[structure.cells.centers[cells]]
+    done = np.isin(cells, labeled_cells) | np.isin(centers, excluded)
     # The square root gives a small class more of a say than its size would.
-    weights, urgency = np.sqrt(structure.cell_sizes[cells], dtype=np.float32), urgency[cells]
-    labeled = np.isin(cells, labeled_cells)
-    covered = ties[labeled].max(axis=0, initial=0)
+    weights = np.sqrt(sizes[cells], dtype=np.float32)
+    for pick in cover(ties, ties[done].max(axis=0, initial=0), weights, urgency[cells]):
+        if not done[pick]:
+            yield int(centers[pick])
 
-    def loss(cell: int) -> float:
-        return float(-urgency[cell] * (np.maximum(ties[cell] - covered, 0) @ weights))
 
-    # A cell's gain only falls as others are picked, so only the leader needs measuring again.
-    queue = sorted((loss(cell), cell) for cell in np.flatnonzero(~labeled).tolist())
-    picked: list[int] = []
-    while queue and len(picked) < n:
-        _, cell = heapq.heappop(queue)
-        if queue and (entry := (loss(cell), cell)) > queue[0]:
+def _doubtful(
+    structure: Structure, classifier: Classifier, codes: Array, seeds: Seeds, n: int, excluded: Array
+) -> Iterator[int]:
+    """Yield rows whose two best classes lie close, and that stand for many such rows far from any label."""
+    # A new sample each round, in which the classes that are given to few rows get more than their share.
+    waits = np.random.default_rng(len(excluded)).exponential(np.sqrt(np.bincount(codes))[codes])
+    waits[excluded] = np.inf
+    size = min(N_SCORED, np.count_nonzero(waits < np.inf))
+    if not size or len(seeds.class_counts) == 1 or structure.design is None:  # which has no coordinates
+        return
+    rows = np.sort(np.argpartition(waits, size - 1)[:size])
+    best = np.partition(classifier.probabilities(structure.pool[rows], structure.device), -2, axis=1)[:, -2:]
+    doubt = np.square(1 - best[:, 1] + best[:, 0], dtype=np.float32) + np.float32(1e-6)
+    kept = np.argsort(-doubt, stable=True)[: max(N_DOUBTFUL, 2 * n)]
+    rows, doubt = rows[kept], doubt[kept]
+    labeled = structure.landmarks.rows[seeds.landmarks[spread_rows(len(seeds.codes), MAX_LABELS)]]
+    points = _coordinates(structure, classifier, np.concatenate([rows, labeled]))
+    norms = np.einsum("ij,ij->i", points, points)
+    ties = -np.sqrt(np.abs(norms[: len(rows), None] + norms - 2 * points[: len(rows)] @ points.T))
+    for pick in cover(ties[:, : len(rows)], ties[:, len(rows) :].max(axis=1), doubt, doubt):
+        yield int(rows[pick])
+
+
+def _coordinates(structure: Structure, classifier: Classifier, places: Array) -> Array:
+    """Place rows by the graph's metric and the learned one, at equal weight."""
+    rows = structure.rows(places)[0]
+    parts = [rows.points]
+    if isinstance(classifier, DirectClassifier):
+        parts.append(rows.design * classifier.relevance)
+    parts = [part - part.mean(axis=0, dtype=np.float64) for part in parts]
+    return np.hstack([part / (np.linalg.norm(part) or 1) for part in parts], dtype=np.float32)
+
+
+def cover(ties: Array, covered: Array, weights: Array, urgency: Array) -> Iterator[int]:
+    """Greedy facility location: yield the item that most raises every item's closest tie, and so on."""
+
+    def loss(item: int) -> float:
+        return float(-urgency[item] * (np.maximum(ties[item] - covered, 0) @ weights))
+
+    # An item's gain only falls as others are picked, so only the leader needs measuring again.
+    queue = sorted(zip((-urgency * (np.maximum(ties - covered, 0) @ weights)).tolist(), count()))
+    while queue:
+        _, item = heapq.heappop(queue)
+        if queue and (entry := (loss(item), item)) > queue[0]:
             heapq.heappush(queue, entry)
         else:
-            picked.append(cell)
-            covered = np.maximum(covered, ties[cell])
-    return cells[picked]
+            covered = np.maximum(covered, ties[item])
+            yield item
 
 
-def _ties(links: Sparse, cells: Array) -> Array:
-    """How well a label in one cell would reach another, from 0 to 1."""
-    green = center_solver(Graph(links, SHIFT), cells)(np.eye(len(cells)))
-    scale = green.diagonal() ** -0.5
-    return np.asarray(np.maximum(green * scale * scale[:, None], 1e-20))
-
-
-def _cell_by_cell(cell_of: Array, doubt: Array) -> Array:
-    """Order the landmarks so that each cell offers its most doubtful one before any offers its second."""
+def _others(structure: Structure, doubt: Array) -> Iterator[int]:
+    """Yield the landmarks, each cell's most doubtful one before any cell's second, and then all rows."""
+    cell_of = structure.cells.of_row
     order = np.lexsort((-doubt, cell_of))
     turn = np.arange(len(order)) - np.searchsorted(cell_of[order], cell_of[order])
-    return np.asarray(order[np.lexsort((-doubt[order], turn))])
+    yield from structure.landmarks.rows[order[np.lexsort((-doubt[order], turn))]].tolist()
+    yield from range(len(structure.pool))

@@ -16,7 +16,7 @@ LEAST_LABELS = 1500
 MAX_CLASSES = 32  # every leaf holds a value for each class
 N_FOLDS, MAX_ROUNDS, PATIENCE = 4, 150, 10
 RATE, RIDGE = 0.2, 1.0
-MAX_ROWS, MAX_TRIES = 20_000, 24  # for each tree, and each node
+MAX_ROWS, MAX_TRIES = 20_000, 14  # for each tree, and each node
 
 
 class Boosted(NamedTuple):

@@ -1,7 +1,5 @@
 """Spread the labels over a center graph: solve ((1 + ε)D − W)U = Y for two choices of the sources Y."""
 
-from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
@@ -13,7 +11,7 @@ from peakspread.stages.examples import Seeds
 from peakspread.stages.members.member import Lesson, Member
 from peakspread.stages.probabilities import softmax
 from peakspread.stages.structure import Structure
-from peakspread.stages.structure.graph import Graph
+from peakspread.stages.structure.graph import Graph, laplacian_factor
 from peakspread.stages.threads import map_blocks
 
 LABEL_NOISE = 0.1  # how loosely kernel ridge follows a label
@@ -48,18 +46,6 @@ def fit_diffusions(lesson: Lesson) -> dict[str, Member]:
     return dict(zip(names, (one for part in parts for one in part), strict=True))
 
 
-def center_solver(graph: Graph, cells: Array) -> Callable[[Array], Array]:
-    """Factor the system among these `cells`."""
-    links = graph.links if len(cells) == graph.links.shape[0] else graph.links[cells][:, cells]
-    one_way = links.toarray()
-    weights = np.add(one_way, one_way.T, dtype=np.float64)
-    degrees = weights.sum(axis=1) + 1e-12  # a cell may have no links at all
-    system = np.negative(weights, out=weights)
-    system[np.diag_indices_from(system)] += (1 + graph.shift) * degrees
-    factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-    return partial(linalg.cho_solve, factor, check_finite=False)
-
-
 def solve_graph(
     graph: Graph, seeds: Seeds, checked: Array, diffused: Array, reached: Array, stand_in: Array
 ) -> list[Member]:
@@ -69,9 +55,9 @@ def solve_graph(
     impulses = np.zeros((len(reached), len(labeled)))
     impulses[labeled, np.arange(len(labeled))] = 1
     # `green` is what a unit source at each labeled cell puts on every cell.
-    green, diffusion = np.hsplit(
-        center_solver(graph, reached)(np.hstack([impulses, diffused])), [len(labeled)]
-    )
+    sources = np.hstack([impulses, diffused])
+    potentials = linalg.cho_solve((laplacian_factor(graph, reached), True), sources, check_finite=False)
+    green, diffusion = np.hsplit(potentials, [len(labeled)])
     among_labels = green[labeled]
     own = among_labels.diagonal()
 

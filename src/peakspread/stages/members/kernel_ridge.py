@@ -86,7 +86,7 @@ def _solve(X: Array, outputs: Array, scales: Array) -> tuple[KernelRidge, Array]
     """Return the model, and the distances between its centers."""
     origin, offsets = X.mean(axis=0), outputs.mean(axis=0)
     centers = (X - origin) * scales
-    distances = _root(_padded(centers) @ _table(centers))
+    distances = np.sqrt(np.abs(_padded(centers) @ _table(centers)))  # rounding may leave a square below 0
     np.fill_diagonal(distances, 0)
     unit = BANDWIDTH * distances.mean() or np.float32(1)
     distances /= unit
@@ -111,12 +111,9 @@ def _table(points: Array) -> Array:
     return np.vstack([-2 * points.T, np.ones(len(points), np.float32), np.einsum("ij,ij->i", points, points)])
 
 
-def _root(squared: Array) -> Array:
-    return np.asarray(np.sqrt(np.abs(squared, out=squared), out=squared))  # rounding may leave one below 0
-
-
 def _laplace(squared: Array) -> Array:
-    return np.asarray(np.exp(np.negative(_root(squared), out=squared), out=squared))
+    distances = np.sqrt(squared, out=squared)
+    return np.asarray(np.exp(np.negative(distances, out=distances), out=distances))
 
 
 def _shares(scores: Array) -> Array:

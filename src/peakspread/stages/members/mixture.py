@@ -11,7 +11,9 @@ from peakspread.stages.sampling import spread_rows
 SAMPLE_SIZE, N_STEPS = 4000, 4
 LABEL_WEIGHT = 10.0  # in unlabeled rows
 SHRINKAGE = 0.02
-SOFTNESS = 0.6  # real classes are no Gaussians, so the model is surer than it should be
+# Real classes are no Gaussians, so the model is surer than it should be, the more so the more dimensions.
+# Unless it is softened, EM only confirms its start.
+SURE_DIMENSIONS, FINAL_SOFTNESS = 8, 0.7
 
 
 def fit_mixture(lesson: Lesson, start: Array) -> dict[str, Member]:
@@ -24,12 +26,14 @@ def fit_mixture(lesson: Lesson, start: Array) -> dict[str, Member]:
     scatter = points.T @ points + LABEL_WEIGHT * given.T @ given
     given_sums, given_sizes = LABEL_WEIGHT * given.T @ one_hot, LABEL_WEIGHT * one_hot.sum(axis=0)
     shares = start[structure.cells.of_row[structure.anchors.landmarks[sample, 0]]]
-    for _ in range(N_STEPS):
+    softness = min(1, (SURE_DIMENSIONS / len(mean)) ** 0.25)
+    for step in range(N_STEPS):
         sizes = np.einsum("ij->j", shares, dtype=float) + given_sizes
         centers = (points.T @ shares + given_sums) / sizes
         within = (scatter - (centers * sizes) @ centers.T) / sizes.sum()
         ridge = (SHRINKAGE * abs(within.trace()) + 1e-7 * scatter.trace() / sizes.sum()) / len(within) + 1e-30
-        precision = SOFTNESS * np.linalg.inv(within + ridge * np.eye(len(within)))
+        softness *= FINAL_SOFTNESS if step == N_STEPS - 1 else 1
+        precision = softness * np.linalg.inv(within + ridge * np.eye(len(within)))
         slopes = precision @ centers
         offsets = np.log(sizes) - np.einsum("ij,ij->j", centers, slopes) / 2
         shares = softmax(points @ slopes + offsets)

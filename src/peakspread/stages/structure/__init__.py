@@ -1,6 +1,7 @@
 """All that is built from the features alone: landmarks, their graph, its cells and the center graphs."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -19,12 +20,13 @@ from peakspread.stages.neighbors.pairwise import Pairwise, distinct_lines, typic
 from peakspread.stages.sampling import POOL_SIZE, spread_rows
 from peakspread.stages.space import Space, fit_space, space_sample_size
 from peakspread.stages.structure.coarsening import between_cells, find_cells, membership
-from peakspread.stages.structure.graph import Graph, affinity_graph, neighbor_count, neighbor_graphs
+from peakspread.stages.structure.graph import Graph, affinity_graph, neighbor_count, neighbor_graphs, ties
 from peakspread.stages.structure.landmarks import Landmarks, choose_landmarks, sample_size
 from peakspread.stages.structure.near_copies import merge_near_copies
 from peakspread.stages.threads import map_blocks
 
 N_ANCHORS = 5
+MAX_TIED = 2500
 PAIRWISE = ("precomputed", "affinity")
 
 
@@ -45,6 +47,14 @@ class Structure:
     cell_sizes: Array
     cell_means: Array
     parts: Array  # each cell's connected part of the graph
+
+    @cached_property
+    def ties(self) -> tuple[Array, Array]:
+        """The largest cells, and how well a label in each would reach the others through the graphs."""
+        cells, graphs = np.sort(np.argsort(-self.cell_sizes, stable=True)[:MAX_TIED]), self.center_graphs
+        return cells, np.sum(
+            map_blocks(lambda one: ties(graphs[one.start].links, cells), len(graphs), 1), axis=0
+        )
 
     @property
     def found(self) -> Found:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from peakspread.stages.arrays import Array, Matrix, Sparse
 from peakspread.stages.compiled import kernel
@@ -14,6 +14,7 @@ VALLEY_POWER = 14
 PEAK_STEPS = 5
 # A label must travel the length of a class. That takes few steps in many dimensions and many in few.
 SHIFT, FLAT_MUTUAL_SHIFT, FLAT_DENSITY_SHIFT = 0.015, 3e-3, 2e-5
+TIE_SHIFT = 3e-3  # so a label counts for a few hundred steps around it
 
 
 class Graph(NamedTuple):
@@ -135,3 +136,20 @@ def affinity_graph(affinities: Matrix) -> Graph:
 def degrees(links: Sparse) -> Array:
     ones = np.ones(links.shape[0], links.dtype)
     return np.asarray(links @ ones + links.T @ ones)
+
+
+def laplacian_factor(graph: Graph, vertices: Array) -> Array:
+    """The dense lower Cholesky factor of (1 + ε)D − W among these `vertices`."""
+    links = graph.links if len(vertices) == graph.links.shape[0] else graph.links[vertices][:, vertices]
+    system = -(links + links.T).astype(np.float64).toarray()
+    system[np.diag_indices_from(system)] += (1 + graph.shift) * (
+        1e-12 - system.sum(axis=1)
+    )  # some have no link
+    return np.asarray(linalg.cholesky(system.T, lower=True, overwrite_a=True, check_finite=False))
+
+
+def ties(links: Sparse, vertices: Array) -> Array:
+    """How well a label at one of these `vertices` would reach another, from 0 to 1."""
+    lower = linalg.lapack.dpotri(laplacian_factor(Graph(links, TIE_SHIFT), vertices), lower=True)[0]
+    scale = lower.diagonal() ** -0.5
+    return np.asarray(np.maximum(np.maximum(lower, lower.T) * scale * scale[:, None], 1e-20), np.float32)
