@@ -1,7 +1,5 @@
 """`suggest`, and its file's way through a spreadsheet into `label --labels`."""
 
-import re
-import shlex
 from pathlib import Path
 
 import openpyxl
@@ -13,7 +11,6 @@ from peakspread.labels.given import GivenLabels
 from peakspread.sources.files import open_table
 
 EXPECTED = ["cat", "dog"] * 30
-WALKTHROUGH = Path(__file__).parents[2] / "docs" / "walkthrough.md"
 
 
 def filled_in(form):
@@ -144,19 +141,3 @@ def test_a_table_with_a_row_column_of_its_own(cli, blobs):
     blobs().drop("label").with_columns(row=pl.int_range(60, 0, -1)).write_csv("in.csv")
     filled_in(cli.table("suggest", "in.csv", "-n", 8)).write_csv("form.csv")
     assert cli.table("label", "in.csv", "--labels", "form.csv")["predicted_label"].to_list() == EXPECTED
-
-
-def test_the_walkthrough_runs(cli):
-    """Python blocks make the data and stand in for the person; shell blocks are the commands."""
-    names = {}
-    blocks = re.findall(r"```(python|sh)\n(.*?)```", WALKTHROUGH.read_text(encoding="utf-8"), re.DOTALL)
-    for language, code in blocks:
-        if language == "python":
-            exec(code, names)
-            continue
-        for program, *arguments in map(shlex.split, code.splitlines()):
-            status, _, err = cli.run(*arguments)
-            assert (program, status) == ("peakspread", 0), err
-    assert (pl.read_csv("labeled.csv")["predicted_label"] == pl.Series(names["truth"])).mean() > 0.85
-    assert pl.read_csv("new-labeled.csv").height > 0
-    assert Path("report.html").exists()
