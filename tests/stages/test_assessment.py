@@ -8,7 +8,7 @@ from scipy import optimize, stats
 from scipy.special import expit
 from sklearn.datasets import make_blobs
 
-from peakspread.stages.assessment import reliability
+from peakspread.stages.assessment import novelty, reliability
 from peakspread.stages.assessment.accuracy import find_cutoff, with_audit
 from peakspread.stages.assessment.intervals import UNKNOWN, Interval, binomial_interval
 from peakspread.stages.assessment.selection import drawn_by_class
@@ -189,6 +189,14 @@ def test_a_linked_group_without_labels_is_doubted_and_reported(apart):
     assert group.share == pytest.approx(1 / 3, abs=0.1)
     assert unlabeled_class[group.rows].all()
     assert apart.fit(rows).assessment.new_groups == []
+
+
+def test_label_density_matches_a_dense_solve(apart):
+    seeds, (links, shift) = apart.fit(apart.random(20)).seeds, apart.structure.center_graphs[-1]
+    weights = (links + links.T).toarray().astype(float)
+    green = np.linalg.inv(np.diag((1 + novelty.SHIFTS * shift) * weights.sum(axis=1)) - weights)
+    expected = green[:, seeds.cells].mean(axis=1) / np.average(green, 1, apart.structure.cell_sizes)
+    assert novelty._label_density(apart.structure, seeds) == pytest.approx(expected, abs=0.02)
 
 
 def test_slips_are_suspects_and_hard_rows_are_not(apart, uneven):

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.evidence import Evidence
-from peakspread.stages.assessment.novelty import DOUBTFUL, cell_support
+from peakspread.stages.assessment.novelty import cell_support
 from peakspread.stages.assessment.reliability import Curve, design, fit_curve, with_confidence
 
 
@@ -32,7 +32,7 @@ class Checks(NamedTuple):
 
 
 def calibrate(evidence: Evidence) -> Calibration:
-    support = cell_support(evidence.structure, evidence.seeds, DOUBTFUL).astype(np.float32)
+    support = cell_support(evidence.structure, evidence.seeds).astype(np.float32)
     return Calibration(check_labels(evidence).curve.coefficients, support[evidence.structure.cells.of_row])
 
 

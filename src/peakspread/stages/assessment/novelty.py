@@ -11,10 +11,9 @@ from peakspread.stages.examples import Seeds
 from peakspread.stages.sampling import spread_rows
 from peakspread.stages.structure import Structure
 
-MAX_LABELS = 2000  # more would not change which groups are far from all of them
-# Any part of the table may lack labels by chance. A lack of this many standard deviations is enough to
-# lower confidence, and one of that many to be reported.
-DOUBTFUL, SIGNIFICANT = 1.0, 2.0
+MIN_LABELS, MAX_LABELS = 10, 2000  # fewer show no usual spacing, and more would not change it
+SIGNIFICANT = 2.0  # standard deviations. A smaller lack of labels lowers confidence, but is not reported
+SHIFTS = 2  # times the graph's own: labels are diffused less far than by the members, to keep groups apart
 LEAST_GROUP = 0.01  # of the table; smaller ones are outliers
 N_TYPICAL = 3
 
@@ -26,27 +25,52 @@ class NewGroup(NamedTuple):
     rows: Array  # the pool positions of typical ones
 
 
-def cell_support(structure: Structure, seeds: Seeds, deviations: float) -> Array:
+def cell_support(structure: Structure, seeds: Seeds, deviations: float = 0) -> Array:
     """How far the labels vouch for each cell, from 0 to 1.
 
-    Were every class labeled, rows would lie no farther from a label than labels do from each other. So of
-    the rows at least as remote as a cell, the share that known classes explain is the share of labels that
-    remote over the share of rows. This is the tail estimate of Blanchard, Lee and Scott (2010).
+    A cell is doubted if it is both unusually far from any label and in a part of the graph with few labels.
+    Either alone is common: the first at the rim of any class, and the second in a large one.
     """
     if not seeds.class_counts.all():  # a class known by its name alone may lie anywhere
         return np.ones(len(structure.cell_sizes))
     reached = structure.reached_from(seeds.cells)
-    support = np.where(reached, 1, GUESS)
-    if not structure.cell_means.shape[1]:
-        return support
+    doubt = np.zeros(len(reached))
+    if structure.cell_means.shape[1] and len(seeds.codes) >= MIN_LABELS:
+        doubt = 1 - _explained(structure, seeds, reached, deviations)
+    if doubt.any():
+        doubt *= 1 - _label_density(structure, seeds).clip(0, 1)
+    return np.where(reached, np.maximum(1 - doubt, GUESS), GUESS)
+
+
+def _explained(structure: Structure, seeds: Seeds, reached: Array, deviations: float) -> Array:
+    """Of the rows at least as remote as each cell, the share that the known classes account for.
+
+    Were every class labeled, rows would lie no farther from a label than labels do from each other. So it is
+    the share of labels that remote over the share of rows (Blanchard, Lee and Scott 2010).
+    """
     of_cells, of_labels = _remoteness(structure, seeds)
     cells = np.flatnonzero(reached)[np.argsort(-of_cells[reached], stable=True)]  # the most remote first
     rows = np.cumsum(structure.cell_sizes[cells]) / structure.cell_sizes[cells].sum()
     seen = len(of_labels) - np.searchsorted(np.sort(of_labels), of_cells[cells])
     labels = (seen + deviations * np.sqrt(seen + 1)) / len(of_labels)
     edge = np.argmax(rows - labels) + 1  # nearer than this, labels are as common as rows
-    support[cells[:edge]] = np.minimum.accumulate((labels / rows)[:edge][::-1])[::-1].clip(GUESS, 1)
-    return support
+    explained = np.ones(len(reached))
+    explained[cells[:edge]] = np.minimum.accumulate((labels / rows)[:edge][::-1])[::-1].clip(0, 1)
+    return explained
+
+
+def _label_density(structure: Structure, seeds: Seeds) -> Array:
+    """The share of the labels around each cell in the graph, over the share of the rows."""
+    (links, shift), sizes = structure.center_graphs[-1], structure.cell_sizes
+    weights, kept = links + links.T, 1 / (1 + SHIFTS * shift)
+    damping = kept / (weights.sum(axis=1)[:, None] + 1e-12)
+    labels = np.bincount(seeds.cells, minlength=len(sizes))
+    sources = np.column_stack([labels / labels.sum(), sizes / sizes.sum()]).astype(np.float32)
+    # Jacobi's steps with momentum, which settle in the square root of the steps that plain ones take.
+    earlier, around, rate = sources, sources, (1 - kept**2) ** 0.5
+    for _ in range(round(6 / rate)):
+        earlier, around = around, earlier + 2 / (1 + rate) * (sources + weights @ (damping * around) - earlier)
+    return np.asarray(around[:, 0] / around[:, 1])
 
 
 def _remoteness(structure: Structure, seeds: Seeds) -> tuple[Array, Array]:
