@@ -61,7 +61,7 @@ def fit_ensemble(lesson: Lesson, class_prior: Array | None) -> Stacked:
         if member.of_landmarks is not None:
             of_landmarks += weight * member.of_landmarks
         if not member.on_cells:
-            held_out += weight * member.held_out
+            held_out += weight * (member.refit() if member.refit else member.held_out)
     models = tuple((weight, member.model) for weight, member in kept if member.model is not None)
     learned = (member.model.scales for member in members.values() if isinstance(member.model, KernelRidge))
     relevance = next(learned, np.ones(lesson.rows.design.shape[1], np.float32))

@@ -69,7 +69,10 @@ def _label_density(structure: Structure, seeds: Seeds) -> Array:
     # Jacobi's steps with momentum, which settle in the square root of the steps that plain ones take.
     earlier, around, rate = sources, sources, (1 - kept**2) ** 0.5
     for _ in range(round(6 / rate)):
-        earlier, around = around, earlier + 2 / (1 + rate) * (sources + weights @ (damping * around) - earlier)
+        earlier, around = (
+            around,
+            earlier + 2 / (1 + rate) * (sources + weights @ (damping * around) - earlier),
+        )
     return np.asarray(around[:, 0] / around[:, 1])
 
 

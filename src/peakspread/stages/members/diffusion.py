@@ -1,6 +1,5 @@
 """Spread the labels over a center graph: solve ((1 + ε)D − W)U = Y for two choices of the sources Y."""
 
-
 import numpy as np
 from scipy import linalg, sparse
 from scipy.spatial.distance import cdist

@@ -50,6 +50,7 @@ class Member(NamedTuple):
     held_out: Array  # for each checked seed, as if its label had not been given
     model: Model | None = None
     of_landmarks: Array | None = None
+    refit: Callable[[], Array] | None = None  # a stricter and costlier `held_out`, to judge the result by
 
     @property
     def on_cells(self) -> bool:
