@@ -196,7 +196,7 @@ def test_label_density_matches_a_dense_solve(apart):
     weights = (links + links.T).toarray().astype(float)
     green = np.linalg.inv(np.diag((1 + novelty.SHIFTS * shift) * weights.sum(axis=1)) - weights)
     expected = green[:, seeds.cells].mean(axis=1) / np.average(green, 1, apart.structure.cell_sizes)
-    assert novelty._label_density(apart.structure, seeds) == pytest.approx(expected, abs=0.02)
+    assert novelty._label_density(apart.structure, seeds) == pytest.approx(expected, rel=0.02, abs=0.01)
 
 
 def test_slips_are_suspects_and_hard_rows_are_not(apart, uneven):
