@@ -46,7 +46,7 @@ def test_a_number_in_large_units_drowns_neither_a_category_nor_an_embedding(pool
 
 def test_a_lone_embedding_is_compared_by_cosine():
     lone = fitted(Features(np.empty((600, 0)), embeddings=(VECTORS,)))
-    assert (lone.labeling.confidence == fitted(Features(VECTORS), metric="cosine").labeling.confidence).all()
+    assert (lone.structure.points == fitted(Features(VECTORS), metric="cosine").structure.points).all()
 
 
 def test_many_levels_are_looked_up_and_never_spelled_out(monkeypatch):

@@ -8,6 +8,7 @@ from peakspread.stages.members.forest import Forest
 from peakspread.stages.members.kernel_ridge import KernelRidge
 from peakspread.stages.members.logistic import Linear
 from peakspread.stages.members.member import Model
+from peakspread.stages.members.self_training import Discriminant
 from peakspread.stages.trees import Trees
 
 TREE_KEYS = ("roots", "columns", "thresholds", "children", "leaf_starts", "leaf_classes", "leaf_values")
@@ -22,6 +23,8 @@ def pack_model(model: Model) -> tuple[str, Arrays]:
     if isinstance(model, Linear):
         kind = "linear in points" if model.on_points else "linear"
         return kind, {"weights": model.slopes, "intercepts": model.offsets}
+    if isinstance(model, Discriminant):
+        return "linear in embeddings", {"weights": model.slopes, "intercepts": model.offsets}
     assert isinstance(model, KernelRidge)
     return "laplace kernel", {
         "scaling": np.stack([model.origin, model.scales]),
@@ -40,6 +43,8 @@ def unpack_model(kind: str, arrays: Arrays, n_design: int, n_components: int, n_
     if kind in ("linear", "linear in points"):
         width = n_design if kind == "linear" else n_components
         return Linear(floats(arrays["weights"], width, n_classes), offsets, on_points=kind != "linear")
+    if kind == "linear in embeddings":
+        return Discriminant(floats(arrays["weights"], len(arrays["weights"]), n_classes), offsets)
     require(kind == "laplace kernel" and (n_centers := len(arrays["centers"])))
     origin, scales = floats(arrays["scaling"], 2, n_design)
     centers = floats(arrays["centers"], n_centers, n_design)

@@ -11,6 +11,7 @@ from peakspread.stages.members import FITTERS
 from peakspread.stages.members.kernel_ridge import KernelRidge
 from peakspread.stages.members.member import Lesson, Member, Model
 from peakspread.stages.members.mixture import fit_mixture
+from peakspread.stages.members.self_training import fit_self_training, stands_alone
 from peakspread.stages.probabilities import normalized, proportion_factors
 from peakspread.stages.sampling import spread_rows
 from peakspread.stages.smoothing import smooth, smooth_held_out
@@ -33,7 +34,7 @@ class Ensemble(NamedTuple):
         table /= np.float32(anchors.landmarks.shape[1])
         for weight, model in self.models:
             table += np.float32(weight) * model.probabilities(rows)
-        return normalized(table * self.factors)
+        return normalized(np.maximum(table, 0) * self.factors)
 
 
 class Stacked(NamedTuple):
@@ -82,6 +83,8 @@ def fit_members(lesson: Lesson) -> dict[str, Member]:
         return {"only class": Member(of_cells, held_out)}
     if lesson.structure.design is None:
         return FITTERS[0](lesson)
+    if stands_alone(lesson):
+        return fit_self_training(lesson)
     members = {name: member for fit in FITTERS for name, member in fit(lesson).items()}
     start = np.sum(
         [weight * members[name].of_cells for name, weight in stack(members, lesson).items()], axis=0

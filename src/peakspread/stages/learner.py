@@ -17,6 +17,7 @@ from peakspread.stages.examples import Examples, Seeds
 from peakspread.stages.features import Features
 from peakspread.stages.importances import column_importances
 from peakspread.stages.members.member import make_lesson
+from peakspread.stages.named_classes import likeliest_rows, named_codes, stand_ins
 from peakspread.stages.probabilities import normalized
 from peakspread.stages.scoring import choose_classifier
 from peakspread.stages.space import Space
@@ -31,7 +32,7 @@ class Fit:
     """What was learned from one set of examples. Costly parts are worked out on first use."""
 
     structure: Structure
-    seeds: Seeds
+    seeds: Seeds  # with the stand-ins of classes that have only a name
     classifier: Classifier
     evidence: Evidence
     calibration: Calibration
@@ -84,20 +85,25 @@ def learn(structure: Structure, examples: Examples) -> Fit:
     array([0, 0, 0, 1, 1, 1])
     """
     taught = np.flatnonzero(~examples.audited)
-    if not len(taught):
+    unlabeled = np.setdiff1d(named_codes(examples), examples.codes[taught])
+    if not (len(taught) or len(unlabeled)):
         raise InputError("There is no label to learn from: audited rows only measure. Label some other rows.")
-    known, codes = np.unique(examples.codes[taught], return_inverse=True)
-    features = examples.features[taught]
-    landmarks, exact = structure.locate(features, examples.places[taught])
+    known, codes = np.unique(np.append(examples.codes[taught], unlabeled), return_inverse=True)
+    features, places = examples.features[taught], examples.places[taught]
+    if len(unlabeled):
+        more = stand_ins(structure, examples, unlabeled)
+        features, places = Features.concatenate([features, structure.pool[more]]), np.append(places, more)
+    landmarks, exact = structure.locate(features, places)
+    exact[len(taught) :] = False
     seeds = Seeds(landmarks, structure.cells.of_row[landmarks], codes, np.bincount(codes))
     prior = None if examples.class_prior is None else normalized(examples.class_prior[None, known] + 1e-12)[0]
-    lesson = make_lesson(structure, examples, seeds, features)
+    lesson = make_lesson(structure, examples, seeds, features, known)
     stacked = fit_ensemble(lesson, prior)
 
-    held_out = np.full((len(codes), len(known)), np.nan, np.float32)
+    held_out = np.full((len(taught), len(known)), np.nan, np.float32)
     held_out[lesson.checked] = stacked.held_out
     sampled = stacked.probabilities(structure, sample_rows(structure))
-    evidence = Evidence(structure, examples, taught, known, seeds, held_out, sampled)
+    evidence = Evidence(structure, examples, taught, known, lesson.given(), held_out, sampled)
     calibration = calibrate(evidence)
     classifier = choose_classifier(lesson, stacked, calibration, known, exact)
     return Fit(structure, seeds, classifier, evidence, calibration, stacked.weights)
@@ -111,4 +117,10 @@ def suggest(structure: Structure, fit: Fit | None, n: int, excluded: Array) -> A
     """Return the pool positions of up to `n` rows worth labeling, best first, and none of `excluded`."""
     if fit is None:
         return first_rows(structure, n, excluded)
-    return next_rows(structure, fit.classifier, fit.labeling, fit.seeds, n, excluded)
+    # A class without a label comes first. But it may not be in the table, so half of the rows go on as usual.
+    unlabeled = fit.evidence.known[fit.evidence.seeds.class_counts == 0]
+    sought = likeliest_rows(fit.labeling, unlabeled, excluded)[: (n + 1) // 2]
+    excluded = np.append(excluded, sought)
+    return np.append(
+        sought, next_rows(structure, fit.classifier, fit.labeling, fit.seeds, n - len(sought), excluded)
+    )

@@ -31,6 +31,7 @@ PRIORS = {
     "kernel ridge": Prior(1.3, 0.35),
     "logistic": Prior(0.25, 0.25),
     "mixture": Prior(-0.1, -0.35),
+    "self-training": Prior(3.5, -0.3),
 }
 USUAL_LABELS, MANY_LABELS = 50, 1000  # past the second, the priors stay as they are
 LIKELIHOOD, AGREEMENT, BREADTH = 4.3, 1.8, 3.3

@@ -6,6 +6,14 @@ from peakspread.stages.members.forest import fit_forest
 from peakspread.stages.members.kernel_ridge import fit_kernel_ridge
 from peakspread.stages.members.logistic import fit_logistic
 from peakspread.stages.members.member import Fitter
+from peakspread.stages.members.self_training import fit_self_training
 
 # A matrix of distances or affinities has no columns, and so gets only the first.
-FITTERS: tuple[Fitter, ...] = (fit_diffusions, fit_forest, fit_boosting, fit_kernel_ridge, fit_logistic)
+FITTERS: tuple[Fitter, ...] = (
+    fit_diffusions,
+    fit_forest,
+    fit_boosting,
+    fit_kernel_ridge,
+    fit_logistic,
+    fit_self_training,
+)

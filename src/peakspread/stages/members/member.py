@@ -24,15 +24,28 @@ class Lesson(NamedTuple):
     rows: Rows  # of the seeds
     centers: Rows  # of the cells
     checked: Array  # the seeds to hold out, ascending
+    class_vectors: Array | None  # the embedded names of the seeds' classes
+
+    def given(self) -> Seeds:
+        """The seeds that are labels. After them come the stand-ins of classes that have only a name."""
+        landmarks, cells, codes = (
+            part[: np.count_nonzero(~self.examples.audited)] for part in self.seeds[:3]
+        )
+        return Seeds(landmarks, cells, codes, np.bincount(codes, minlength=len(self.seeds.class_counts)))
 
 
-def make_lesson(structure: Structure, examples: Examples, seeds: Seeds, features: Features) -> Lesson:
-    """`features` are those of the seeds."""
+def make_lesson(
+    structure: Structure, examples: Examples, seeds: Seeds, features: Features, known: Array
+) -> Lesson:
+    """`features` are those of the seeds, and `known` the examples' codes for their classes."""
     pairwise, possible = structure.design is None, seeds.checkable()
     points = structure.landmarks.points[seeds.landmarks] if pairwise else structure.index.embed(features)
     centers = structure.rows(structure.landmarks.rows[structure.cells.centers])[0]
     checked = possible[spread_rows(len(possible), MAX_HELD_OUT // len(seeds.class_counts))]
-    return Lesson(structure, examples, seeds, Rows(features, points, structure.design), centers, checked)
+    names = None if examples.class_vectors is None else examples.class_vectors[known]
+    return Lesson(
+        structure, examples, seeds, Rows(features, points, structure.design), centers, checked, names
+    )
 
 
 class Model(Protocol):
@@ -44,6 +57,7 @@ class Member(NamedTuple):
     """One way to extend the labels. Each array has a column for each class.
 
     Rows get their result from `model`, or else from `of_landmarks`, or else from their cells.
+    A member with both gets their sum: `of_landmarks` then holds what the model misses there.
     """
 
     of_cells: Array

@@ -20,6 +20,7 @@ from peakspread.stages.neighbors.pairwise import Pairwise, distinct_lines, typic
 from peakspread.stages.sampling import POOL_SIZE, spread_rows
 from peakspread.stages.space import Space, fit_space, space_sample_size
 from peakspread.stages.structure.coarsening import between_cells, find_cells, membership
+from peakspread.stages.structure.embedding_graph import EmbeddingGraph, build_embedding_graph
 from peakspread.stages.structure.graph import Graph, affinity_graph, neighbor_count, neighbor_graphs, ties
 from peakspread.stages.structure.landmarks import Landmarks, choose_landmarks, sample_size
 from peakspread.stages.structure.near_copies import merge_near_copies
@@ -59,6 +60,11 @@ class Structure:
     @property
     def found(self) -> Found:
         return Found(self.points, self.anchors)
+
+    @cached_property
+    def embedding_graph(self) -> EmbeddingGraph:
+        """Only for a pool that has embeddings."""
+        return build_embedding_graph(self.pool, self.landmarks.rows, self.device)
 
     def rows(self, places: Array) -> tuple[Rows, Anchors]:
         """The pool's rows at these positions, and their anchors."""
