@@ -1,84 +1,106 @@
-"""Score `PeakSpreading()` on the scorecard with one part taken out at a time.
+"""Score `PeakSpreading()` with one part taken out at a time.
 
-python -m benchmarks.ablation [--sets d31 s2 ...]
+python -m benchmarks.ablation [--tables adult car ...] [--sets d31 s2 ...] [--draws N]
+
+Each set is cut to 4,000 rows.
 """
 
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks import card
+from benchmarks import card, real_tables
 from benchmarks.measure import markdown_table
 from peakspread import PeakSpreading
-from peakspread.stages.members import PRIORS
+from peakspread.stages import ensemble, stacking
+
+N_ROWS = 4000
 
 
-def members_without(word):
-    return {"stacking.PRIORS": {name: -1e6 if word in name else prior for name, prior in PRIORS.items()}}
+def without(*words):
+    """Give no weight to the members whose names begin with one of these."""
+    priors = {name: stacking.Prior(-1e6) for name in stacking.PRIORS if name.startswith(words)}
+    return {"stacking.PRIORS": stacking.PRIORS | priors}
 
 
 # Each part, and the names in `peakspread.stages` to replace in order to take it out.
 PARTS = {
     "nothing": {},
-    "Scaling": {"space.scaling._needs_scaling": lambda *_: False},
-    "The noise floor": {"space.components._noise_floor": lambda *_: 0.0},
-    "Whitening and the sphere": {"space.components.MANY_FACTORS": np.inf},
-    "Thinning of valleys": {"structure.graph.VALLEY_POWER": 0},
-    "The density-weighted graph": members_without("density"),
-    "The mutual-neighbor graph": members_without("mutual"),
-    "Diffusion": members_without("diffusion"),
-    "Graph kernel ridge": members_without("kernel ridge"),
-    "The Gaussian mixture": members_without("gaussian"),
-    "Linear ridge": {"stacking.PRIORS": PRIORS | {"ridge": -1e6}},
-    "The sources' first steps": {"members.diffusion.SOURCE_STEPS": 0},
+    "Both graphs": without("density", "mutual"),
+    "The density-weighted graph": without("density"),
+    "The mutual-neighbor graph": without("mutual"),
+    "The forest": without("forest"),
+    "Boosting": without("boosting"),
+    "Kernel ridge": without("kernel"),
+    "Logistic regression": without("logistic"),
+    "The Gaussian mixture": without("mixture"),
     "Evidence from labels": {"stacking._label_score": lambda *_: 0.0},
     "Evidence from cuts": {"stacking.CONDUCTANCE": (0, 0)},
-    "Smoothing on the rows": {"smoothing.N_STEPS": 0},
 }
 
 
-def scores_of_set(folder, name):
-    """Mean accuracy for each part and regime, on each regime's first four draws."""
-    X, truth = card.load(name, folder)
-    labelings = [list(card.draws(truth, regime))[:4] for regime in card.REGIMES]
-    whole, scores = PeakSpreading(n_jobs=1).fit(X, labelings[0][0]), []
-    for replacements in PARTS.values():
-        with ExitStack() as stack:
-            for target, value in replacements.items():
-                stack.enter_context(patch(f"peakspread.stages.{target}", value))
-            same_structure = not any(target.startswith(("space", "structure")) for target in replacements)
-            model = whole if same_structure else PeakSpreading(n_jobs=1).fit(X, labelings[0][0])
-            scores.append(
-                [
-                    np.mean([card.accuracy(model.relabel(y).transduction_, truth, y) for y in ys])
-                    for ys in labelings
-                ]
-            )
-    return np.mean(scores, axis=1)
+def once(fitter, results):
+    """No part changes what these members learn, so they are fitted once for a labeling."""
+
+    def fit(lesson):
+        if fitter not in results:
+            results[fitter] = fitter(lesson)
+        return results[fitter]
+
+    return fit
+
+
+def part_scores(X, truth, labelings):
+    """Return the mean accuracy without each part."""
+    model, scores = PeakSpreading().fit(X, labelings[0]), np.zeros(len(PARTS))
+    for y in labelings:
+        results = {}
+        with patch.object(ensemble, "FITTERS", [once(fitter, results) for fitter in ensemble.FITTERS]):
+            for at, replacements in enumerate(PARTS.values()):
+                with ExitStack() as stack:
+                    for target, value in replacements.items():
+                        stack.enter_context(patch(f"peakspread.stages.{target}", value))
+                    scores[at] += card.accuracy(model.relabel(y).transduction_, truth, y) / len(labelings)
+    return scores
+
+
+def cut(truth):
+    rows = np.sort(np.random.default_rng(0).permutation(len(truth))[:N_ROWS])
+    return rows, np.unique(truth[rows], return_inverse=True)[1]
 
 
 def main():
     parser = card.parser_with_data(__doc__)
-    parser.add_argument("--sets", nargs="+", default=card.SETS, choices=card.SETS, metavar="SET")
-    options = parser.parse_args()
-    names = options.sets[::-1]  # the slowest come last on the card
-    with ProcessPoolExecutor() as pool:
-        scores = np.array(list(pool.map(partial(scores_of_set, options.data), names))).T
-    rows = [
+    parser.add_argument("--sets", nargs="*", default=card.SETS, choices=card.SETS, metavar="SET")
+    parser.add_argument("--draws", type=int, default=2)
+    real_tables.add_options(parser)
+    options, tables, clusters = parser.parse_args(), {}, {}
+    for name, frame, truth in real_tables.load_all(options.tables, options.real):
+        rows, truth = cut(truth)
+        budgets = real_tables.budgets(truth)
+        given = [
+            some
+            for n in budgets
+            for some in [*real_tables.draws(truth, n)][: options.draws if n < 1000 else 1]
+        ]
+        tables[name] = part_scores(frame.iloc[rows], truth, [card.reveal(truth, some) for some in given])
+    for name in options.sets:
+        X, truth = card.load(name, options.data)
+        rows, truth = cut(truth)
+        labelings = [y for regime in card.REGIMES for y in [*card.draws(truth, regime)][: options.draws]]
+        clusters[name] = part_scores(X[rows], truth, labelings)
+    names = [*tables, *clusters]
+    changes = np.array([scores - scores[0] for scores in (tables | clusters).values()]).T
+    lines = [
         [
             part,
-            f"{of_sets.mean():.2f}",
-            f"{change.mean():+.2f}",
+            *(f"{some.mean():+.2f}" for some in np.split(change, [len(tables)])),
             f"{change.min():+.1f} on {names[change.argmin()]}",
         ]
-        for part, of_sets, change in zip(PARTS, scores, scores - scores[0], strict=True)
+        for part, change in zip(PARTS, changes, strict=True)
     ]
-    print(
-        markdown_table(["Taken out", "Mean", "Change", "Largest loss"], [[*rows[0][:2], "", ""], *rows[1:]])
-    )
+    print(markdown_table(["Taken out", "Real tables", "Clustered sets", "Largest loss"], lines[1:]))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ import csv
 import warnings
 from collections import defaultdict
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,35 +23,18 @@ PAPER_SETS = ("moons", "flame", "aggregation", "d31", "s2")
 GRAPH_METHODS = {"Laplace": "laplace", "random walk": "randomwalk", "Poisson": "poisson"}
 
 
-class Trial(NamedTuple):
-    accuracy: float
-    calibration_error: float
-    estimate: float
-    low: float
-    high: float
-
-
-def calibration_error(confidence, right, n_bins=10):
-    """The gap between confidence and accuracy in equal-width bins, weighted by their rows."""
-    bins = np.minimum(confidence * n_bins, n_bins - 1).astype(int)
-    return np.abs(np.bincount(bins, confidence - right)).sum() / len(right)
-
-
-def trial(model, truth, y):
-    model.relabel(y)
-    right = (model.transduction_ == truth)[y < 0]
-    estimates = 100 * np.array([model.estimated_accuracy_, *model.accuracy_interval_])
-    return Trial(100 * right.mean(), calibration_error(model.confidence_[y < 0], right), *estimates)
-
-
-def run_trials(sets):
-    """Return the trials of each set and regime. One fit serves all of a set's draws."""
-    trials = {}
+def run_ours(sets):
+    """Return the mean accuracy for each set and regime. One fit serves all of a set's draws."""
+    scores = {}
     for name, X, truth in sets:
         model = PeakSpreading().fit(X, next(card.draws(truth, "1/class")))
         for regime in card.REGIMES:
-            trials[name, regime] = [trial(model, truth, y) for y in card.draws(truth, regime)]
-    return trials
+            scores[name, regime] = mean_accuracy(partial(relabeled, model), truth, regime)
+    return scores
+
+
+def relabeled(model, y):
+    return model.relabel(y).transduction_
 
 
 def mean_accuracy(label, truth, regime):
@@ -108,45 +90,6 @@ def comparison(ours, theirs):
     )
 
 
-def self_knowledge(trials):
-    """How well `confidence_` and `estimated_accuracy_` match the truth. Each set counts the same."""
-    rows, errors = [], {}
-    for regime in card.REGIMES:
-        figures = []
-        for name in dict.fromkeys(name for name, _ in trials):
-            truth, calibration, estimate, low, high = np.array(trials[name, regime]).T
-            known = ~np.isnan(estimate)
-            of_estimates = [
-                np.abs(estimate - truth),
-                estimate - truth,
-                high - low,
-                (low <= truth) & (truth <= high),
-            ]
-            figures.append(
-                np.ma.column_stack(
-                    [calibration, ~known, *(np.ma.array(v, mask=~known) for v in of_estimates)]
-                ).mean(axis=0)
-            )
-            if regime == "random" and known.any():
-                errors[name] = figures[-1][3]
-        means = zip(
-            np.ma.vstack(figures).mean(axis=0), (".3f", ".0%", ".1f", "+.1f", ".1f", ".0%"), strict=True
-        )
-        rows.append([regime, *("" if mean is np.ma.masked else format(mean, style) for mean, style in means)])
-    header = [
-        "Labels",
-        "Calibration error",
-        "No estimate",
-        "Estimate's error",
-        "Its bias",
-        "Interval width",
-        "90% interval covers",
-    ]
-    yield markdown_table(header, rows)
-    worst = sorted(errors, key=lambda name: -abs(errors[name]))[:5]
-    yield "Largest biases under random labels: " + ", ".join(f"{n} {errors[n]:+.1f}" for n in worst) + "."
-
-
 def against_the_paper(ours, names, folder):
     rows = []
     for name in names:
@@ -167,9 +110,8 @@ def main():
     else:
         sets = ((name, *card.load(name, options.data)) for name in options.sets)
         theirs = recorded_peers(options.data.resolve().parent / "peer_accuracy.csv")
-    trials = run_trials(sets)
-    ours = {cell: np.mean([one.accuracy for one in trials[cell]]) for cell in trials}
-    print(*comparison(ours, theirs), *self_knowledge(trials), sep="\n\n", flush=True)
+    ours = run_ours(sets)
+    print(*comparison(ours, theirs), sep="\n\n", flush=True)
     if names := [name for name in PAPER_SETS if (name, "random") in ours]:
         print(f"\n{against_the_paper(ours, names, options.data)}")
 

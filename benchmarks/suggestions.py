@@ -1,6 +1,6 @@
-"""Measure the rows that `suggest` picks, and the flipped labels that `suspects` finds.
+"""Measure the rows that `suggest` picks.
 
-python -m benchmarks.suggestions [--sets d31 s2 ...] [--cases first rounds suspects]
+python -m benchmarks.suggestions [--sets d31 s2 ...] [--cases first rounds]
 
 Whoever picks the rows, `PeakSpreading()` labels the rest. Accuracy is on those, in percent.
 """
@@ -71,32 +71,16 @@ class Study:
             "uniform, 3 times as many": self.uniform(3 * len(rows)),
         }
 
-    def suspects(self):
-        rng, right, caught = np.random.default_rng(0), [], []
-        classes = [np.flatnonzero(self.truth == code) for code in range(self.n_classes)]
-        for _ in range(N_DRAWS):
-            rows = np.concatenate([rng.choice(c, min(10, len(c)), replace=False) for c in classes])
-            right.append(self.accuracy(rows))
-            y, flipped = card.reveal(self.truth, rows), rng.choice(rows, round(len(rows) / 10), replace=False)
-            y[flipped] = (y[flipped] + rng.integers(1, self.n_classes, len(flipped))) % self.n_classes
-            caught.append(np.isin(flipped, self.model.relabel(y).suspects().rows[: 2 * len(flipped)]))
-        return {"10 a class": np.mean(right), "flips caught": 100 * np.mean(caught)}
-
 
 def conclusions(columns):
     if "uniform" in columns:
         fewer = 1 - (100 - columns["`suggest`"].mean()) / (100 - columns["uniform"].mean())
         yield f"With {BUDGET} labels a class, `suggest` makes {fewer:.0%} fewer errors than uniform draws."
         yield f"k-means and TypiClust pick from at most {SAMPLE:,} rows, standardized where that helps 1-NN."
-    if "flips caught" in columns and (good := columns["10 a class"] >= 85).any():
-        yield (
-            f"On the {good.sum()} sets at least 85% right before a tenth of 10 labels a class are flipped, "
-            f"{columns['flips caught'][good].mean():.1f}% of the flips are among twice as many suspects."
-        )
 
 
 def main():
-    parser, cases = card.parser_with_data(__doc__), ("first", "rounds", "suspects")
+    parser, cases = card.parser_with_data(__doc__), ("first", "rounds")
     parser.add_argument("--sets", nargs="+", default=card.SETS, choices=card.SETS, metavar="SET")
     parser.add_argument("--cases", nargs="+", default=cases, choices=cases)
     options = parser.parse_args()

@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs
 
-from benchmarks import accuracy, card, generated, peers, suggestions
+from benchmarks import accuracy, card, estimates, generated, peers
 
 
 def test_calibration_error_by_hand():
     confidence, right = np.array([1, 0.95, 0.55, 0.55]), np.array([True, False, True, True])
-    assert accuracy.calibration_error(confidence, right) == pytest.approx((0.95 + 0.9) / 4)
+    assert estimates.calibration_error(confidence, right) == pytest.approx((0.95 + 0.9) / 4)
 
 
 def test_accuracy_leaves_out_the_given_labels():
@@ -29,8 +28,3 @@ def test_generated_classes_are_neither_trivial_nor_hopeless(generate):
     X, truth = generate(3000)
     y = next(card.draws(truth, "5/class"))
     assert 40 < card.accuracy(peers.nearest_label(X, y), truth, y) < 90
-
-
-def test_flips_among_distant_blobs_are_all_caught():
-    study = suggestions.Study(*make_blobs(300, centers=[[0, 0], [20, 0], [0, 20]], random_state=0))
-    assert study.suspects() == {"10 a class": 100, "flips caught": 100}

@@ -89,6 +89,9 @@ def fit_members(lesson: Lesson) -> dict[str, Member]:
     start = np.sum(
         [weight * members[name].of_cells for name, weight in stack(members, lesson).items()], axis=0
     )
+    # From a single label only diffusion, which counts all classes alike, finds the rest of a class.
+    lone = members["mutual diffusion"].of_cells * (lesson.seeds.class_counts == 1)
+    start = lone + start * np.maximum(1 - lone.sum(axis=1, keepdims=True), 0)
     return members | fit_mixture(lesson, start)
 
 

@@ -12,7 +12,7 @@ from peakspread.stages.assessment.calibration import Calibration, calibrate
 from peakspread.stages.assessment.evidence import Evidence, sample_rows
 from peakspread.stages.assignment import Labeling
 from peakspread.stages.classifier import Classifier
-from peakspread.stages.ensemble import fit_ensemble
+from peakspread.stages.ensemble import Stacked, fit_ensemble
 from peakspread.stages.examples import Examples, Seeds
 from peakspread.stages.features import Features
 from peakspread.stages.importances import column_importances
@@ -36,7 +36,7 @@ class Fit:
     classifier: Classifier
     evidence: Evidence
     calibration: Calibration
-    weights: dict[str, float]  # of the members that have any, by name
+    stacked: Stacked
 
     @cached_property
     def labeling(self) -> Labeling:
@@ -106,7 +106,7 @@ def learn(structure: Structure, examples: Examples) -> Fit:
     evidence = Evidence(structure, examples, taught, known, lesson.given(), held_out, sampled)
     calibration = calibrate(evidence)
     classifier = choose_classifier(lesson, stacked, calibration, known, exact)
-    return Fit(structure, seeds, classifier, evidence, calibration, stacked.weights)
+    return Fit(structure, seeds, classifier, evidence, calibration, stacked)
 
 
 def _learn_classifier(structure: Structure, examples: Examples) -> Classifier:
@@ -122,5 +122,5 @@ def suggest(structure: Structure, fit: Fit | None, n: int, excluded: Array) -> A
     sought = likeliest_rows(fit.labeling, unlabeled, excluded)[: (n + 1) // 2]
     excluded = np.append(excluded, sought)
     return np.append(
-        sought, next_rows(structure, fit.classifier, fit.labeling, fit.seeds, n - len(sought), excluded)
+        sought, next_rows(structure, fit.stacked, fit.labeling, fit.seeds, n - len(sought), excluded)
     )

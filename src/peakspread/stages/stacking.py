@@ -22,20 +22,20 @@ class Prior(NamedTuple):
 
 
 PRIORS = {
-    "density diffusion": Prior(-0.7, -0.45),
-    "density kernel ridge": Prior(-0.9, -0.2),
-    "mutual diffusion": Prior(0.1, -0.2),
-    "mutual kernel ridge": Prior(-0.9, 0.35),
-    "forest": Prior(1.1, 0.45),
-    "boosting": Prior(1.1, 0.45),
-    "kernel ridge": Prior(1.3, 0.35),
-    "logistic": Prior(0.25, 0.25),
-    "mixture": Prior(-0.1, -0.35),
+    "density diffusion": Prior(-0.4, -0.25),
+    "density kernel ridge": Prior(-1.2, -0.2),
+    "mutual diffusion": Prior(0.1, -0.05),
+    "mutual kernel ridge": Prior(-1.0, 0.4),
+    "forest": Prior(1.6, 0.15),
+    "boosting": Prior(1.6, 0.15),
+    "kernel ridge": Prior(1.25, 0.45),
+    "logistic": Prior(0.15, 0.3),
+    "mixture": Prior(-0.1, -0.25),
     "self-training": Prior(3.5, -0.3),
 }
 USUAL_LABELS, MANY_LABELS = 50, 1000  # past the second, the priors stay as they are
-LIKELIHOOD, AGREEMENT, BREADTH = 4.3, 1.8, 3.3
-CONDUCTANCE = (0.6, 2.3)  # on the density-weighted graph and on the mutual-neighbor graph
+LIKELIHOOD, AGREEMENT, BREADTH = 3.3, 0.9, 3.0
+CONDUCTANCE = (0.6, 2.7)  # on the density-weighted graph and on the mutual-neighbor graph
 LEAST_WEIGHT = 0.04  # a member with less would hardly change a result, and would cost time for every row
 
 
@@ -51,7 +51,7 @@ def stack(members: dict[str, Member], lesson: Lesson) -> dict[str, float]:
     scores = [
         PRIORS[name].base
         + PRIORS[name].growth * np.log(min(n_labels, MANY_LABELS) / USUAL_LABELS)
-        + per_class**0.48 / n_classes**0.38 * _label_score(member, lesson)
+        + per_class**0.6 / n_classes**0.38 * _label_score(member, lesson)
         + _cut_score(member.of_cells.argmax(axis=1), lesson.structure, n_classes) / per_class**0.8
         for name, member in members.items()
     ]

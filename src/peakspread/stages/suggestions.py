@@ -8,8 +8,7 @@ import numpy as np
 
 from peakspread.stages.arrays import Array
 from peakspread.stages.assignment import Labeling
-from peakspread.stages.classifier import Classifier
-from peakspread.stages.direct import DirectClassifier
+from peakspread.stages.ensemble import Stacked
 from peakspread.stages.examples import Seeds
 from peakspread.stages.sampling import spread_rows
 from peakspread.stages.structure import Structure
@@ -28,12 +27,12 @@ def first_rows(structure: Structure, n: int, excluded: Array) -> Array:
 
 
 def next_rows(
-    structure: Structure, classifier: Classifier, labeling: Labeling, seeds: Seeds, n: int, excluded: Array
+    structure: Structure, stacked: Stacked, labeling: Labeling, seeds: Seeds, n: int, excluded: Array
 ) -> Array:
     """Return up to `n` pool rows: doubtful and varied ones, mixed with typical ones of bare regions."""
     doubt = 1 - labeling.confidence[structure.landmarks.rows]
     typical = _typical(structure, doubt, seeds.cells, excluded)
-    doubtful = _doubtful(structure, classifier, labeling.codes, seeds, n, excluded)
+    doubtful = _doubtful(structure, stacked, labeling.codes, seeds, n, excluded)
 
     def in_turn() -> Iterator[int]:
         for turn in count(len(excluded)):  # so that a caller who asks for one at a time gets both kinds
@@ -72,7 +71,7 @@ def _typical(structure: Structure, doubt: Array, labeled_cells: Array, excluded:
 
 
 def _doubtful(
-    structure: Structure, classifier: Classifier, codes: Array, seeds: Seeds, n: int, excluded: Array
+    structure: Structure, stacked: Stacked, codes: Array, seeds: Seeds, n: int, excluded: Array
 ) -> Iterator[int]:
     """Yield rows whose two best classes lie close, and that stand for many such rows far from any label."""
     # A new sample each round, in which the classes that are given to few rows get more than their share.
@@ -82,25 +81,22 @@ def _doubtful(
     if not size or len(seeds.class_counts) == 1 or structure.design is None:  # which has no coordinates
         return
     rows = np.sort(np.argpartition(waits, size - 1)[:size])
-    best = np.partition(classifier.probabilities(structure.pool[rows], structure.device), -2, axis=1)[:, -2:]
+    best = np.partition(stacked.probabilities(structure, rows), -2, axis=1)[:, -2:]
     doubt = np.square(1 - best[:, 1] + best[:, 0], dtype=np.float32) + np.float32(1e-6)
     kept = np.argsort(-doubt, stable=True)[: max(N_DOUBTFUL, 2 * n)]
     rows, doubt = rows[kept], doubt[kept]
     labeled = structure.landmarks.rows[seeds.landmarks[spread_rows(len(seeds.codes), MAX_LABELS)]]
-    points = _coordinates(structure, classifier, np.concatenate([rows, labeled]))
+    points = _coordinates(structure, stacked, np.concatenate([rows, labeled]))
     norms = np.einsum("ij,ij->i", points, points)
     ties = -np.sqrt(np.abs(norms[: len(rows), None] + norms - 2 * points[: len(rows)] @ points.T))
     for pick in cover(ties[:, : len(rows)], ties[:, len(rows) :].max(axis=1), doubt, doubt):
         yield int(rows[pick])
 
 
-def _coordinates(structure: Structure, classifier: Classifier, places: Array) -> Array:
+def _coordinates(structure: Structure, stacked: Stacked, places: Array) -> Array:
     """Place rows by the graph's metric and the learned one, at equal weight."""
     rows = structure.rows(places)[0]
-    parts = [rows.points]
-    if isinstance(classifier, DirectClassifier):
-        parts.append(rows.design * classifier.relevance)
-    parts = [part - part.mean(axis=0, dtype=np.float64) for part in parts]
+    parts = [part - part.mean(axis=0, dtype=float) for part in (rows.points, rows.design * stacked.relevance)]
     return np.hstack([part / (np.linalg.norm(part) or 1) for part in parts], dtype=np.float32)
 
 

@@ -1,4 +1,4 @@
-"""Gradient boosting (Friedman 2001), which overtakes a forest once there are thousands of labels."""
+"""Gradient boosting (Friedman 2001), which overtakes a forest once there are many labels."""
 
 from itertools import chain
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from peakspread.stages.probabilities import softmax
 from peakspread.stages.threads import map_blocks
 from peakspread.stages.trees import Grower, Growth, Tree, Trees, join, sketch, with_weights
 
-LEAST_LABELS = 1500
+LEAST_LABELS = 600
 MAX_CLASSES = 32  # every leaf holds a value for each class
 N_FOLDS, MAX_ROUNDS, PATIENCE = 4, 150, 10
 RATE, RIDGE = 0.2, 1.0
