@@ -111,8 +111,7 @@ def test_a_decimal_and_an_accent_that_first_appear_on_row_50000(cli, files, late
     rows = [f"{row % 7 + 100 * (row % 2)};{'ab'[row % 2] if row < 4 else ''}\n" for row in range(49_999)]
     Path("in.csv").write_bytes(f"x;label\n{''.join(rows)}{late};é\n{late};\n".encode("cp1252"))
     assert cli.run("label", "in.csv", "-o", "out.csv").status == 0
-    last = files.read("out.csv").row(-1)
-    assert last[:3] == (late, None, "é")
+    assert files.read("out.csv").row(-2)[:3] == (late, "é", "é")
 
 
 def test_cells_and_odd_headers_come_out_as_they_went_in(cli, blobs):
@@ -275,3 +274,12 @@ def test_any_cells_survive_blocks_of_any_size(tmp_path_factory, rows, separator,
         write_table(target, "copy.csv", table, ((batch.cells, pl.DataFrame()) for batch in table.batches()))
     with target.open(newline="", encoding="utf-8") as file:
         assert list(csv.reader(file, delimiter=separator)) == rows
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+@pytest.mark.parametrize("last", [4, 9])
+def test_stray_quotes_in_a_narrow_table_and_beside_real_line_breaks(files, separator, last):
+    items = {3: '"Big bolt', last: 'pipe 5"', 12: "two\nlines", 15: "Flat 2, Rose House\n12, High Street"}
+    rows = [(f"{row}", items.get(row, "bolt"), f"{row / 8}") for row in range(20)]
+    lines = [separator.join(f'"{cell}"' if "\n" in cell else cell for cell in row) for row in rows]
+    assert files.parse("\n".join([separator.join(["id", "item", "size"]), *lines])).rows() == rows

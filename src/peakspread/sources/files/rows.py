@@ -11,6 +11,8 @@ from peakspread.stages.arrays import Array
 _QUOTE, _LINE_END = b'"\n'
 # A sentence or two may hold as many commas as a row by chance, but hardly as many tabs.
 _SEPARATORS_BY_CHANCE = {",": 2, ";": 2}
+_KNOWN_ROWS = 200  # enough to show the forms that a column's figures take
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 class Rows:
@@ -99,25 +101,44 @@ class Rows:
     def mended(self, width: int) -> "Rows":
         """Standard CSV, also where two stray quotes look like one cell around the rows between them.
 
-        A cell spans lines only if those lines are not each a row of the table.
+        The lines of a cell are rows if they are as wide as the table, and either those of every such cell
+        are, or they have their figures where the other rows do.
         """
         standard = self.with_stray_quotes_escaped()
         if len(standard.ends) == len(self._line_ends):
             return standard
-        at, n_swallowed = standard._most_swallowed()
-        if n_swallowed <= _SEPARATORS_BY_CHANCE.get(self.separator, 0) and not standard.misfits(width):
+        n_lines = np.diff(np.searchsorted(standard._line_ends, standard.ends), prepend=0)
+        n_separators = standard._count_by_row(standard._bytes == ord(self.separator))
+        swallowed = np.where(n_lines > 1, n_separators - (standard.widths - 1), -1)
+        if swallowed.max() > _SEPARATORS_BY_CHANCE.get(self.separator, 0) or standard.misfits(width):
+            # One row rules out most text with real line breaks, and quickly.
+            worst = Rows(standard[int(swallowed.argmax())], self.separator)
+            if worst._by_line(width) and (by_line := self._by_line(width)):
+                return by_line
+        figures = {
+            figure
+            for at in np.flatnonzero(n_lines == 1)[:_KNOWN_ROWS]
+            for figure in self._figures(standard[at])
+        }
+        suspects = np.flatnonzero((swallowed > 0) & (n_separators >= n_lines * (width - 1)))
+        freed = {
+            at: by_line.data
+            for at in (suspects.tolist() if figures else [])
+            if all(figures & self._figures(line) for line in standard[at].splitlines() if line)
+            and (by_line := Rows(standard[at], self.separator)._by_line(width))
+        }
+        if not freed:
             return standard
-        may_lack = int(width > 3)  # in a narrower table, any line of prose would pass for a row
-        # That one row rules out most text with real line breaks, and quickly.
-        for rows in (Rows(standard[at], self.separator), self):
-            by_line = rows._escaped(rb'[^"\n]')
-            if by_line.misfits(width, may_lack):
-                return standard
-        return by_line
+        return Rows(b"".join(freed.get(at) or standard[at] for at in range(len(n_lines))), self.separator)
 
-    def _most_swallowed(self) -> tuple[int, int]:
-        """Of the rows that span lines, the one with most separators within its quotes, and their number."""
-        spans_lines = np.diff(np.searchsorted(self._line_ends, self.ends), prepend=0) > 1
-        quoted = self._count_by_row(self._bytes == ord(self.separator)) - (self.widths - 1)
-        at = int(np.where(spans_lines, quoted, -1).argmax())
-        return at, int(quoted[at])
+    def _by_line(self, width: int) -> "Rows | None":
+        """Each line as a row, if all then fit."""
+        by_line = self._escaped(rb'[^"\n]')
+        # In a narrow table, any line of prose would pass for a row that lacks its last cell.
+        return None if by_line.misfits(width, may_lack=int(width > 3)) else by_line
+
+    def _figures(self, line: bytes) -> set[tuple[int, bytes]]:
+        """The place and form of each cell with a digit. None in prose, which has spaces after its commas."""
+        separator = self.separator.encode()
+        cells = [] if separator + b" " in line else line.rstrip().translate(_ZEROS).split(separator)
+        return {(place, cell) for place, cell in enumerate(cells) if b"0" in cell}
