@@ -102,11 +102,12 @@ def test_the_identifier_is_no_feature(cli, blobs):
     assert (summary["left_out"], summary["classes"][0]["given"]) == ({"key": "identifier"}, 3)
 
 
-def test_identifiers_beside_an_array_reach_the_form_and_the_output(cli, blobs):
+@pytest.mark.parametrize("told", [[], ["--id-column", "sample"]])
+def test_identifiers_beside_an_array_reach_the_form_and_the_output(cli, blobs, told):
     np.save("X.npy", blobs()["x", "y"].to_numpy())
     ids = [f"{row:03}" for row in range(60, 0, -1)]
     pl.DataFrame({"sample": ids, "label": blobs()["label"]}).write_csv("y.csv")
-    options = ["X.npy", "--labels", "y.csv", "--id-column", "sample"]
+    options = ["X.npy", "--labels", "y.csv", *told]
     assert cli.table("label", *options)["sample"].to_list() == ids
     form = cli.table("suggest", *options)
     assert form["sample"].to_list() == [ids[int(row) - 1] for row in form["row"]]

@@ -39,6 +39,7 @@ def table_of(counts):
         ({"0": 5, "1": 5, "-1": 5, "": 85}, "-1 0 1"),
         ({"0": 30, "1": 30, "-1": 30}, "-1 0 1"),
         ({"0": 5, "1": 5, "-999": 90}, "0 1"),
+        ({"0": 5, "1": 5, "-1.000000000000000000e+00": 90}, "0 1"),
         ({"0": 5, "1": 5, "65535": 90}, "0 1"),
         ({"254": 5, "253": 5, "255": 90}, "253 254 255"),
     ],
@@ -109,6 +110,14 @@ def test_the_features_give_away_any_other_marker(pets, names, marker, n_labeled)
     with pytest.raises(ValueError, match=f"{marker!r} is on {300 - n_labeled} rows that are scattered"):
         PeakSpreading().fit(X, y)
     assert PeakSpreading(unlabeled=marker).fit(X, y).transduction_.tolist() == truth
+
+
+@pytest.mark.parametrize(("marker", "n_marked"), [("offen", 120), ("unknown", 25)])
+def test_a_marker_is_found_beside_more_empty_cells(pets, marker, n_marked):
+    X, _, y = pets("abc")
+    y[15 : 15 + n_marked] = [marker] * n_marked
+    with pytest.raises(ValueError, match=f"{marker!r} is on {n_marked} rows that are scattered"):
+        PeakSpreading().fit(X, y)
 
 
 @pytest.mark.parametrize("gap", [0, 5])

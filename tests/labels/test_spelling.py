@@ -58,6 +58,7 @@ def test_words_in_two_cases_are_one_class_unless_their_rows_lie_apart(pets):
         "kittem kitten",
         "dogg dog",
         "cta cat",
+        "spam, spam",
         "fox-cub fox_cub",
         "собка собака",
     ],

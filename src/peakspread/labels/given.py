@@ -62,7 +62,8 @@ class GivenLabels:
             cells = file.others
             is_apart = not (matching([*table.columns, ROW], cells.columns) or table.image_columns)
             if cells.height >= self.n_rows and is_apart:
-                names = matching([stated], cells.columns) if stated else identifiers(cells)
+                distinct = [column.name for column in cells if column.n_unique() >= self.n_rows]
+                names = matching([stated], cells.columns) if stated else identifiers(cells) or distinct[:1]
                 if names:
                     return cells[: self.n_rows].select(names)
         if stated:

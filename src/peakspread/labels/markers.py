@@ -52,7 +52,7 @@ class _Census(NamedTuple):
 
 def bare(text: str) -> str:
     """A value without what a spreadsheet or a float adds to it."""
-    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text.strip().replace("−", "-"))
+    return re.sub(r"^(-?\d+)[.,](00?|0+e\+00)$", r"\1", text.strip().replace("−", "-"))
 
 
 def find_marks(counts: Mapping[str, int], n_rows: int, listed: Collection[str], in_file: bool) -> Marks:
@@ -71,13 +71,12 @@ def find_marks(counts: Mapping[str, int], n_rows: int, listed: Collection[str], 
             verdict = _null(census) if by_custom else _other(census)
         if verdict is None:
             raise ambiguous(value, f"fills {census.n_cells:,} of {n_rows:,} rows")
-        if verdict:
-            marks.markers.add(value)
-        elif census.leads:
-            marks.suspects.add(value)
-    top = Counter(classes).most_common(2)
-    if len(top) == 2 and top[0][1] > max(2 * top[1][1], n_rows - sum(classes.values())) and not listed:
-        marks.suspects.add(top[0][0])
+        (marks.markers if verdict else marks.suspects).add(value)
+    if len(classes) > 1 and not listed:
+        (top, most), (second, next_most) = Counter(classes).most_common(2)
+        census = _Census(top, most, {second: next_most}, n_rows - sum(classes.values()), n_rows)
+        if census.dwarfs or (census.leads and most > 2 * next_most):
+            marks.suspects.add(top)
     return marks
 
 

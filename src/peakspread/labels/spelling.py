@@ -47,6 +47,8 @@ def _is_slip(typed: str, meant: str) -> bool:
         return False
     if not re.sub(r"[ _-]", "", wrong + right):
         return bool(start and end)  # fox cub, fox-cub and foxcub, but not CD4 and CD4-
+    if not right and wrong in ",;?!'`\\":  # unlike + or #, these end no name
+        return not end
     before, after = re.split(r"[\W\d_]", meant[:start])[-1], re.split(r"[\W\d_]", meant[start:])[0]
     length = len(before + after)
     if not (wrong + right).replace(" ", "").isalpha():
