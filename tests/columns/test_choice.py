@@ -154,3 +154,18 @@ def test_a_frame_of_bare_numbers_fits_as_its_array_does(column):
 def test_a_file_is_not_labeled_from_its_row_numbers(cli, blobs):
     blobs().select("label", n=np.arange(60)).write_parquet("in.parquet")
     assert "n (row number)" in cli.refusal("label", "in.parquet")
+
+
+def test_lists_of_many_lengths_and_dates_before_year_1_stop_nothing(read):
+    days = pl.Series(np.arange(N) - 800_000).cast(pl.Date)
+    verdicts = read(MEASURED | {"tags": [[7] * (row % 4) for row in range(N)], "day": days}).verdicts
+    assert verdicts == {"x": "number", "day": "date", "tags": "lists of many lengths"}
+
+
+def test_corrected_results_serve_as_labels_and_not_as_features(cli, blobs):
+    blobs().write_csv("in.csv")
+    cli.table("label", "in.csv").drop("label").write_csv("out.csv")
+    assert list(cli.summary("label", "out.csv", "--label-column", "predicted_label")["features"]) == [
+        "x",
+        "y",
+    ]

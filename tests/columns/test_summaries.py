@@ -30,6 +30,8 @@ def grouped(data, sizes, *statistics):
         [DATA, MEAN],
         [DATA, np.median(DATA, axis=0)],
         [DATA, SUM.round()],
+        [DATA, DATA.var(axis=0, ddof=1).round(2)],
+        [DATA, SUM, np.full(3, len(DATA))],
         [DATA, EXACT.sum(axis=0).round(2)],
         [DATA, np.array([np.nan, SUM[1], np.nan])],
         [DATA, np.array([SUM[0], SUM[1], MEAN[2]])],

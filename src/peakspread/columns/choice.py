@@ -55,7 +55,7 @@ def choose_columns(
 ) -> tuple[list[Column], dict[str, str]]:
     """Return the features, and the reason for each column that is left out."""
     choices = _as_told(table, cells, n_rows, overrides, text_model)
-    earlier = set(_earlier_results(cells.columns))
+    earlier = set(_earlier_results(table.columns))
     untold = [column for column in cells.get_columns() if column.name not in choices]
     choices |= {c.name: "earlier result" if c.name in earlier else judge(c, n_rows, False) for c in untold}
     untold = [column for column in untold if column.name not in earlier]

@@ -35,7 +35,7 @@ class Column(NamedTuple):
     name: str
     kind: str
     levels: Sequence[str] = ()  # of a category; the first is "", for an empty cell
-    unit: str = ""  # that follows a number, as in "12 kg"
+    unit: str = ""  # beside a number, as in "12 kg" or "EUR 8.38"
     length: int = 1  # of an embedding
     model: str = ""  # that embeds a text or a picture
     # Such a model was fitted on "12%" as 12, on "NA" as a level, and on the opening of each text.
@@ -126,7 +126,8 @@ class Encoder(NamedTuple):
         vectors, bad = to_vectors(cells, column.length)
         if bad.any() and "..." in as_text(cells.filter(bad).head(1)).item():
             _refuse(bad, cells, rows, "was cut short with dots when it was saved. Save the vectors as lists")
-        _refuse(bad, cells, rows, f"does not have {column.length} numbers as the others do")
+        problem = f"does not have {column.length} numbers as the others do. Mend it, or leave the column out"
+        _refuse(bad, cells, rows, problem, f"ignore {column.name!r}")
         _refuse(np.asarray(np.isinf(vectors).any(axis=1)), cells, rows, _INFINITE)
         return vectors
 

@@ -17,8 +17,8 @@ from peakspread.stages.arrays import Array
 TYPE_ROWS = 1_000  # enough to tell numbers and dates from words
 GRADES = 20  # so few distinct values are a scale or a choice, and no measurement
 _VECTOR_ROWS = 30
-# A quick sieve: a digit before any letter, R$ 12, a day or year after a month, or array(...).
-_NUMERIC = r"^[^A-Za-z]*[0-9０-９]|[$(]|[0-9,] [0-9]{2}"
+# A quick sieve: a digit before any letter, R$ 12, EUR 8.38, a day or year after a month, or array(...).
+_NUMERIC = r"^[^A-Za-z]*[0-9０-９]|[$(]|[0-9,] [0-9]{2}| -?[0-9]+[.,][0-9]|[ -](19|20)[0-9]{2}$"
 
 
 def judge(column: pl.Series, n_rows: int, insist: bool) -> Column | str:
@@ -27,8 +27,7 @@ def judge(column: pl.Series, n_rows: int, insist: bool) -> Column | str:
     if known.is_empty():
         return "empty"
     if holds_vectors(known):
-        length = usual_length(as_lists(spread(known, TYPE_ROWS))) or usual_length(as_lists(known))
-        return Column(column.name, "embedding", length=length) if length else "empty"
+        return _embedding(known, insist)
     if known.dtype.is_nested() or known.dtype in (pl.Binary, pl.Object):
         return "neither numbers nor words"
     some = spread(known, TYPE_ROWS)
@@ -66,6 +65,16 @@ def category(column: pl.Series, insist: bool) -> Column | str:
     return Column(column.name, "category", kept_levels(counts))
 
 
+def _embedding(cells: pl.Series, insist: bool) -> Column | str:
+    some = as_lists(spread(cells, TYPE_ROWS))
+    if not (length := usual_length(some) or usual_length(as_lists(cells))):
+        return "empty"
+    lengths = some.list.len()
+    if not insist and 2 * (lengths == length).sum() <= (lengths > 0).sum() > 0:
+        return "lists of many lengths"
+    return Column(cells.name, "embedding", length=length)
+
+
 def _are_plain(cells: pl.Series) -> bool:
     return not cells.cast(pl.Float64, strict=False).null_count()
 
@@ -95,7 +104,9 @@ def _written(cells: pl.Series) -> Column | None:
     if mostly(any_days(cells)):
         return Column(cells.name, "date")
     for unit in dict.fromkeys(["", common_unit(distinct)]):
-        if mostly(to_quantities(cells, unit, ".")):
+        values = to_quantities(cells, unit, ".")
+        # No identifier is mostly fractions: those are measurements, whatever stands among them.
+        if mostly(values) or 2 * min(len(distinct), (values % 1 > 0).sum()) > len(cells):
             return Column(cells.name, "number", unit=unit)
     length = written_length(spread(cells, _VECTOR_ROWS))
     # A few pairs that recur are ranges, such as (0, 5].

@@ -6,13 +6,14 @@ from peakspread.columns.spellings import completed
 from peakspread.columns.values import filled, plain_numbers, to_numbers
 
 _UNIT = r"\d\s*([\p{L}°‰][\p{L}/²³]{0,9})\s*$"
+_CURRENCY = r"^\s*(\p{L}{1,3}\.?)\s-?[\d ']+[.,]\d"  # EUR 8.38, but not Lot 8
 _BOUND = r"^\s*([<>＜＞]=?|=[<>]|[≤≥≦≧⩽⩾~≈])|\+\s*$"
 _PERCENT = "[%％﹪٪]"
 _SIGN = rf"{_PERCENT}|\b[A-Z]{{1,3}}\$"  # as in R$ and US$
 
 
 def common_unit(cells: pl.Series) -> str:
-    units = cells.str.extract(_UNIT).drop_nulls()
+    units = cells.str.extract(_UNIT).fill_null(cells.str.extract(_CURRENCY)).drop_nulls()
     return str(units.mode().sort()[0]) if len(units) else ""
 
 
@@ -28,8 +29,8 @@ def to_quantities(cells: pl.Series, unit: str, decimal: str | None, percent: flo
     def read(text: pl.Series) -> pl.Series:
         if not filled(text).any():
             return text.cast(pl.Float64, strict=False)
-        bare = text.str.replace(_BOUND, "").str.replace(_SIGN, "").str.strip_chars().str.strip_suffix(unit)
-        numbers = to_numbers(bare, decimal)
+        bare = text.str.replace(_BOUND, "").str.replace(_SIGN, "").str.strip_chars()
+        numbers = to_numbers(bare.str.strip_suffix(unit).str.strip_prefix(unit), decimal)
         return (numbers / percent).zip_with(text.str.contains(_PERCENT).fill_null(False), numbers)
 
     return completed(plain_numbers(cells, decimal), cells, read)

@@ -67,8 +67,8 @@ def adapt_encoder(saved: Encoder | MatrixEncoder, table: Table, stated: Notation
 
 def _summaries(cells: pl.DataFrame, columns: Sequence[Column], notation: Notation) -> Array:
     """Look in a few number columns, first in those that the last row fills."""
-    last = dict(zip(cells.columns, cells.row(-1), strict=True))
-    numbers = sorted((c for c in columns if c.kind == "number"), key=lambda c: last[c.name] is None)
+    last = cells.tail(1).null_count().row(0, named=True)
+    numbers = sorted((c for c in columns if c.kind == "number"), key=lambda c: last[c.name])
     values = [
         to_quantities(column if column.dtype.is_numeric() else as_text(column), c.unit, notation.decimal)
         for c in numbers[:SUMMED_COLUMNS]

@@ -119,10 +119,10 @@ def _statistics(body: Array) -> dict[str, Array]:
     columns = [column[~np.isnan(column)] for column in body]
     statistics = {
         f.__name__: np.array([f(column) for column in columns])
-        for f in (np.sum, np.mean, np.median, np.min, np.max, np.std)
+        for f in (np.sum, np.mean, np.median, np.min, np.max, np.std, np.var, len)
     }
-    n = np.array([len(column) for column in columns])
-    return statistics | {"sample std": statistics["std"] * np.sqrt(n / (n - 1).clip(1))}
+    variance = statistics["var"] * statistics["len"] / (statistics["len"] - 1).clip(1)
+    return statistics | {"sample var": variance, "sample std": np.sqrt(variance)}
 
 
 def _rounding(values: Array) -> Array:

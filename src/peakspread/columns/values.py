@@ -19,9 +19,17 @@ _MARKS = pl.Series(
 ).implode()
 # Among numbers and dates these cannot be meant as words either.
 _NO_VALUE = r"^(?i:|\?|-+|–|—|\.|n/?a|nan|nat|null|none|\\n|#[a-z/0]+[!?]?)$"
-_GROUPED = r"^[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?$"
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}(,\d\d)*(\{0}\d{{3}})+(\{1}\d*)?$"  # India groups in twos
 _DAY_AND_MONTH = r"^\s*(\d\d?)[-/](\d\d?)[-/](\d\d)"
 _YEAR_FIRST = r"^([0-9]{4}) ?[./年년] ?([0-9]{1,2}) ?[./月월] ?([0-9]{1,2})[日일]?"
+# A month, quarter or week counts as its first day.
+_PERIODS = {
+    r"^((?:19|20)\d\d)[-/](\d\d)$": "${1}-${2}-01",
+    r"^(\d\d?)/((?:19|20)\d\d)$": "${2}-${1}-01",
+    r"^([A-Za-z]{3,9})[ -]((?:19|20)\d\d)$": "1 ${1} ${2}",
+    r"^(\d{4}-\d\d-\d\d)/.*": "${1}",
+    **{rf"^(\d{{4}})[ -]?Q{n}$|^Q{n}[ -](\d{{4}})$": f"${{1}}${{2}}-{3 * n - 2}-01" for n in (1, 2, 3, 4)},
+}
 _WEEKDAY = r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? "
 _TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p")
 _ISO = {
@@ -122,6 +130,8 @@ def _written_days(cells: pl.Series, order: str | None) -> pl.Series:
     text = cells.str.strip_chars().str.replace(r"(\d)T(\d)", "${1} ${2}").str.replace(r" ?(Z|UTC|GMT)$", "")
     text = text.str.replace(_WEEKDAY, "").str.replace(_YEAR_FIRST, "${1}-${2}-${3}")
     text = text.str.replace(_DAY_AND_MONTH, "${1}/${2}/${3}").str.replace(r"^\d\d?:\d\d", "1970-01-01 ${0}")
+    for period, first_day in _PERIODS.items():
+        text = text.str.replace(period, first_day)
     slashes = {"dmy": ["%d/%m/%y", "%d/%m/%Y"], "mdy": ["%m/%d/%y", "%m/%d/%Y"], None: []}[order]
     dates = ["%d.%m.%y", "%d.%m.%Y", *slashes, "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%b-%y", "%d-%b-%Y"]
     shapes = {
@@ -157,7 +167,9 @@ def _find_decimal(text: pl.Series, separator: str | None) -> str | None:
     if not text.str.contains(",", literal=True).any():
         return _decimal_without_commas(text, separator)
     marked = text.filter(text.str.contains_any([",", "."]))
-    point, comma = _readings(spread(marked, 10_000).str.replace_all(r"^[\s<>=≤≥]+|[^\d)-]+$", ""))
+    point, comma = _readings(
+        spread(marked, 10_000).str.replace_all(r"^[\s<>=≤≥]*(\p{L}+\.?\s)?|[^\d)-]+$", "")
+    )
     lead = comma.count() - point.count()
     if lead == 0 and marked.str.contains(r"^[$£]\d+,\d{3}$").any():
         return "."  # $1,234 is no price to the tenth of a cent
