@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV
@@ -141,10 +142,10 @@ def test_audited_labels_are_kept_but_teach_nothing(model):
     before, rows, y = model.predict(FRAME), model.audit(60), Y.copy()
     assert len(set(rows)) == 60
     assert rows.min() >= 18
-    y[rows] = "cat"
+    y[rows] = wrong = np.roll(TRUTH, 1)[rows]
     model.relabel(y)
     assert_array_equal(model.predict(FRAME), before)
-    assert set(model.transduction_[rows]) == {"cat"}
+    assert_array_equal(model.transduction_[rows], wrong)
 
 
 def test_listed_classes_may_have_no_label_and_others_are_refused():
@@ -174,3 +175,13 @@ def test_a_grid_search_scores_the_labeled_rows_under_any_marker(y, scoring):
         PeakSpreading(), {"scale": [True]}, scoring=scoring, cv=LabeledFolds(2), error_score="raise"
     )
     assert search.fit(FRAME[["color", "weight", "vector"]], y).best_score_ > 0.8
+
+
+@pytest.mark.parametrize("by_name", [True, False])
+def test_a_label_column_is_no_feature_and_new_rows_may_have_it(tmp_path, by_name):
+    frame = FRAME[["weight", "color"]].assign(kind=Y)
+    model = PeakSpreading().fit(frame, "kind" if by_name else frame["kind"])
+    assert set(model.column_importances_) == {"weight", "color"}
+    model.save(tmp_path / "model.npz")
+    for rows in (frame, frame[["color", "weight"]], pa.table(frame)):
+        assert_array_equal(peakspread.load(tmp_path / "model.npz").predict(rows), model.predict(frame))

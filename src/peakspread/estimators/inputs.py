@@ -57,6 +57,8 @@ def _as_table(X: Any) -> Any:
         return read_table(X)
     if isinstance(X, pl.LazyFrame):
         return X.collect()
+    if hasattr(X, "to_batches"):  # an Arrow table
+        return pl.DataFrame(X)
     if isinstance(X, list) and X and all(isinstance(cell, str) for cell in X):
         return pl.DataFrame({"text": X})
     is_series = hasattr(X, "to_frame") and not hasattr(X, "columns")

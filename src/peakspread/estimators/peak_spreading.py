@@ -225,7 +225,8 @@ class PeakSpreading(SavableLabeler):
 
     def _read_y(self, y: Any, table: Source) -> tuple[Labels, str | None]:
         """The labels, and the table's column that holds them."""
-        column, classes = None, read_classes(self.classes)
+        name, classes = getattr(y, "name", None), read_classes(self.classes)
+        column = name if name in table.columns else None  # as a feature, it would give the labels away
         if isinstance(y, str) and isinstance(table, Table):
             given = GivenLabels(table, y, unlabeled=marks_of(self.unlabeled), classes=classes)
             labels, column = given.labels, given.column
@@ -279,7 +280,8 @@ class PeakSpreading(SavableLabeler):
             self.__dict__.pop(name, None)
 
     def _to_save(self) -> SavedModel:
-        return model_of(self._job)._replace(inputs=self._inputs)
+        is_by_name = self._job.settings.label_column or not self._job.table.is_frame
+        return model_of(self._job)._replace(inputs=() if is_by_name else self._inputs)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
