@@ -15,7 +15,7 @@ from peakspread.embedding.names import _meanings
         (["urgent", "not urgent"], ["urgent", "not urgent"]),
         (["猫", "犬", "C#", "C++"], ["猫", "犬", "c#", "c++"]),
         ([True, False], ["", ""]),
-        (["yes", "no", "billing"], ["", "", "billing"]),
+        (["yes", "no", "billing"], ["yes", "no", "billing"]),
     ],
 )
 def test_names_become_words_and_codes_become_nothing(names, meanings):

@@ -1,5 +1,7 @@
 """Learning from embeddings, and from the vectors of class names."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -25,6 +27,7 @@ class Topics:
         self.vectors = (centers[self.truth] + noise * self.rng.normal(size=(n_rows, width))).astype(
             np.float32
         )
+        self.vectors /= np.linalg.norm(self.vectors, axis=1, keepdims=True)
         self.names = (centers + 1.2 * self.rng.normal(size=centers.shape)).astype(np.float32)
         self.features = Features(np.empty((n_rows, 0)), embeddings=(self.vectors,))
 
@@ -59,7 +62,8 @@ def test_labels_overrule_misleading_names(topics):
 
 
 def test_meaningless_names_change_nothing(topics):
-    fits = [topics.fit(np.arange(8), names) for names in (None, np.full_like(topics.names, np.nan))]
+    texts = replace(topics.features, openings=topics.rng.normal(size=(800, 8)))
+    fits = [topics.fit(np.arange(8), names, texts) for names in (None, np.full_like(topics.names, np.nan))]
     np.testing.assert_array_equal(*(fit.labeling.confidence for fit in fits))
 
 
@@ -85,6 +89,12 @@ def test_openings_are_used_where_labels_show_that_they_tell(topics):
     features = Features(topics.features.numbers, embeddings=(topics.vectors,), openings=openings)
     assert np.mean(topics.fit(np.arange(40), None, features, forms).labeling.codes == forms) > 0.9
     assert topics.accuracy(topics.fit(np.arange(40), None, features)) > 0.9
+
+
+def test_only_vectors_of_one_length_are_taken_for_those_of_an_encoder(topics):
+    assert "self-training" in topics.fit(np.arange(8), None).weights
+    topics.vectors *= topics.rng.uniform(1, 2, (800, 1))
+    assert "self-training" not in topics.fit(np.arange(8), None).weights
 
 
 def test_other_columns_label_the_rows_without_a_text(topics):

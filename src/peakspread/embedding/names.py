@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 # A bare name is unlike any text. The mean over a few sentences keeps the name, and little of the wording.
 _TEMPLATES = ("{}", "an example of {}", "a question about {}", "It is {}.")
-_ANSWERS = {"yes", "no", "true", "false"}  # they say nothing without their question
+_ANSWERS = {"yes", "no", "true", "false"}  # alone, they say nothing without their question
 
 
 def class_vectors(
@@ -35,6 +35,8 @@ def _meanings(names: Sequence[object]) -> list[str]:
     """Each name in words, or "" for a mere code such as "A", "3" or "class_2"."""
     words = [_words(str(name)) for name in names]
     shared = set.intersection(*map(set, words)) if len(words) > 1 else set()
+    if {word for own in words for word in own if _is_word(word)} <= _ANSWERS:
+        return [""] * len(names)
     # A word that all the names share tells none of them apart, unless it is a whole name.
     telling = [any(map(_is_word, set(own) - shared or own)) for own in words]
     return [" ".join(own) if tells else "" for own, tells in zip(words, telling, strict=True)]
@@ -47,6 +49,5 @@ def _words(name: str) -> list[str]:
 
 
 def _is_word(word: str) -> bool:
-    return word not in _ANSWERS and not re.fullmatch(
-        r"[^a-z]*[a-z]?\d*" if word.isascii() else r"[\W\d]*", word
-    )
+    """Signs, digits and a lone Latin letter among them are none, but "c#" and "猫" are."""
+    return not re.fullmatch(r"[^a-z]*[a-z]?\d*" if word.isascii() else r"[\W\d]*", word)

@@ -31,7 +31,7 @@ PRIORS = {
     "kernel ridge": Prior(1.25, 0.45),
     "logistic": Prior(0.15, 0.3),
     "mixture": Prior(-0.1, -0.25),
-    "self-training": Prior(3.5, -0.3),
+    "self-training": Prior(2.5, -0.3),
 }
 USUAL_LABELS, MANY_LABELS = 50, 1000  # past the second, the priors stay as they are
 LIKELIHOOD, AGREEMENT, BREADTH = 3.3, 0.9, 3.0

@@ -17,10 +17,11 @@ from peakspread.stages.members.member import Lesson, Member, at_most
 from peakspread.stages.members.name_ridge import Ridge, fit_name_ridge, typical_lead
 from peakspread.stages.probabilities import normalized, softmax
 from peakspread.stages.products import product
-from peakspread.stages.structure.embedding_graph import EmbeddingGraph, joined, openings_of, step
+from peakspread.stages.structure.embedding_graph import MAX_EXACT, EmbeddingGraph, joined, openings_of, step
 from peakspread.stages.threads import map_blocks
 
 MAX_LABELS = 2000  # for the kernel; the discriminant takes them all
+ALONE_A_CLASS = 200  # labels; with more, the other members catch up
 N_ROUNDS, N_FIELD_STEPS = 2, 4
 LEAD = 12  # in nats, of a typical row's best class while training
 PULL = 0.4  # how far the classes' shares of the rows move toward their shares of the labels
@@ -44,15 +45,33 @@ class Discriminant(NamedTuple):
 
 
 def stands_alone(lesson: Lesson) -> bool:
-    """Other members would only cost time where embeddings are all there is, or names all that is known."""
-    pool, n_labels = lesson.structure.pool, len(lesson.given().codes)
-    return not n_labels or (pool.n_columns == len(pool.embeddings) and n_labels <= MAX_LABELS)
+    """Other members only cost time where names are all that is known, or texts all there is."""
+    pool, counts = lesson.structure.pool, lesson.given().class_counts
+    only_texts = _has_texts(lesson) and pool.n_columns == len(pool.embeddings)
+    return not counts.any() or bool(only_texts and counts.mean() <= ALONE_A_CLASS)
+
+
+def _has_texts(lesson: Lesson) -> bool:
+    """Ready embeddings count as texts if the classes come with vectors."""
+    return lesson.class_vectors is not None or lesson.structure.pool.openings is not None
+
+
+def _applies(lesson: Lesson) -> bool:
+    """Encoders give vectors of one length. Other lists, such as pixels, are better left to the graphs."""
+    pool = lesson.structure.pool
+    if _has_texts(lesson):
+        return True
+    if not pool.embeddings or len(pool) > MAX_EXACT:  # the gain is then not worth a second graph
+        return False
+    lengths = np.linalg.norm(lesson.centers.features.embeddings[0], axis=1)
+    lengths = lengths[lengths > 0]
+    return bool(len(lengths) and np.ptp(lengths) < 0.05 * lengths.max())
 
 
 def fit_self_training(lesson: Lesson) -> dict[str, Member]:
     """A new row gets the discriminant's result, corrected as that of its nearest landmarks is."""
     structure, seeds, checked = lesson.structure, lesson.given(), lesson.checked
-    if not structure.pool.embeddings:
+    if not _applies(lesson):
         return {}
     graph, chosen = structure.embedding_graph, at_most(MAX_LABELS, seeds)
     labeled = graph.of_rows(lesson.rows.features[chosen], seeds.landmarks[chosen])
