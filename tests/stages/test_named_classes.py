@@ -107,6 +107,7 @@ def test_other_columns_label_the_rows_without_a_text(topics):
 def test_held_out_scores_are_those_of_a_fit_without_the_label(topics, monkeypatch):
     monkeypatch.setattr(name_ridge, "_choose_mix", lambda *_: name_ridge.Mix(opening=0))
     monkeypatch.setattr(name_ridge, "_name_weight", lambda *_: 0.5)
+    monkeypatch.setattr(name_ridge, "EVENING", 0)
     structure = build_structure(topics.features)
     graph, one_hot = structure.embedding_graph, np.eye(N_CLASSES)[topics.truth[structure.landmarks.rows]]
 

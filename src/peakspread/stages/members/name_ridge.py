@@ -20,7 +20,8 @@ RIDGE = 0.07
 CONTEXT_SHARES, OPENING_SHARES = (0.0, 0.4, 0.8), (0.0, 0.3, 0.75)  # before any evidence, the middle ones
 JUDGED_LABELS, JUDGED_A_CLASS = 400, 40  # enough to choose among those
 NAME_WEIGHT, NAME_WORTH = 0.7, 5  # the weight a before any evidence, and how many labels that guess is worth
-NAME_LEAD = 0.75  # of a typical row's best name over the mean, in logarithms of the number of names
+NAME_LEAD = 0.9  # of a typical row's best name over the mean, in logarithms of the number of names
+EVENING = 0.5  # how far the classes' scores are brought to one spread; twice as far if none has a label
 
 
 class Mix(NamedTuple):
@@ -34,7 +35,7 @@ class Mix(NamedTuple):
 
 
 class Ridge(NamedTuple):
-    of_landmarks: Array  # scores, about 1 apart between a row's class and the others
+    of_landmarks: Array  # a score for each class
     held_out: Array  # for each label, had it not been given
     mix: Mix
 
@@ -65,7 +66,11 @@ def fit_name_ridge(
     fitted = _each_block(
         lambda rows: _kernel(_points(graph, rows, mix) @ centers.T) @ narrow, graph.landmarks
     )
-    return Ridge(weight * of_landmarks + fitted, held_out, mix)
+    scores = weight * of_landmarks + fitted
+    # A label reaches farther than a name, so the first classes to get one would take their neighbors' rows.
+    unlabeled = float(np.mean(~one_hot.any(axis=0)))
+    spreads = (scores.std(axis=0) + 1e-6) ** (EVENING * (1 + unlabeled))
+    return Ridge(scores / spreads, held_out / spreads, mix)
 
 
 def typical_lead(scores: Array) -> float:
