@@ -91,6 +91,7 @@ IDENTIFIERS = {
     "phones in groups": lambda rng: [f"({a}) {b}-{c}0" for a, b, c in rng.integers(200, 999, (N, 3))],
     "phones with spaces": lambda rng: [f"06 {a} {b} {c} {d}" for a, b, c, d in rng.integers(10, 99, (N, 4))],
     "phones with dots": lambda rng: [f"{a}.{b}.{c}1" for a, b, c in rng.integers(200, 999, (N, 3))],
+    "diagnoses": lambda rng: [f"{'V' * int(a % 5 == 0)}{a}.{b}" for a, b in rng.integers(10, 999, (N, 2))],
     "hashes": lambda rng: [hashlib.md5(rng.bytes(8)).hexdigest()[:8] for _ in range(N)],
     "uuids": lambda rng: [str(uuid.UUID(bytes=rng.bytes(16))) for _ in range(N)],
     "addresses": lambda rng: [".".join(map(str, parts)) for parts in rng.integers(1, 255, (N, 4))],

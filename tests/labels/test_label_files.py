@@ -102,6 +102,13 @@ def test_the_identifier_is_no_feature(cli, blobs):
     assert (summary["left_out"], summary["classes"][0]["given"]) == ({"key": "identifier"}, 3)
 
 
+def test_labels_that_pandas_saved_with_their_index_fit_an_array(cli, blobs):
+    np.save("X.npy", blobs()["x", "y"].to_numpy())
+    blobs()["label"].to_pandas().to_csv("y.csv")
+    labels = cli.table("label", "X.npy", "--labels", "y.csv")["predicted_label"]
+    assert labels.to_list() == ["cat", "dog"] * 30
+
+
 @pytest.mark.parametrize("told", [[], ["--id-column", "sample"]])
 def test_identifiers_beside_an_array_reach_the_form_and_the_output(cli, blobs, told):
     np.save("X.npy", blobs()["x", "y"].to_numpy())

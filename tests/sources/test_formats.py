@@ -66,6 +66,7 @@ def zipped(**members):
         ("a.rds", gzip.compress(b"X\n\0\0\0\3\0\4\3\1" * 9)),
         ("a.csv", b"%PDF-1.4\n1 0 obj"),
         ("a.xml", b"<?xml version='1.0'?>\n<rows/>"),
+        ("a.xls", b'<table border="1">\n</table>'),
         ("a.xls", b"<html><table></table></html>"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -21,6 +21,7 @@ COLUMNS = {
     "unlabeled": lambda row: "" if row < 9 else "red",
     "date": lambda row: f"2024-01-{row % 28 + 1:02}",
     "price": lambda row: f"${NUMBERS[row, 0]:.2f}",
+    "code": lambda row: f"A{11 + row % 4}",
     "file": lambda row: f"img_{row}.jpg",
     "text": lambda row: f"{SENTENCES[row % 3]} {chr(65 + row % 26) * (1 + row // 26)}",
 }
@@ -64,6 +65,7 @@ def test_a_first_row_of_data_is_not_taken_for_names(files, kinds):
         ("text class", "text,red"),
         ("text sparse", "What do you want to tell us?,label"),
         ("file date", "file,day"),
+        ("code code code sparse", "A1,A2,A3,label"),
     ],
 )
 def test_names_that_resemble_data_are_names(files, kinds, header):

@@ -222,6 +222,14 @@ def test_values_beyond_excel_become_text(files):
     assert beyond[:-2] == [str(pair[1]) for pair in pairs.values()][:-1]
 
 
+def test_a_date_before_year_1_is_written_as_text(files):
+    pl.DataFrame({"day": [-800_000, 0]}).cast(pl.Date).write_parquet("in.parquet")
+    assert [row[0] for row in values(files.copy("in.parquet", "out.xlsx"))][1:] == [
+        "-0221-09-04",
+        "1970-01-01",
+    ]
+
+
 def test_only_plain_numbers_of_a_csv_file_become_numbers(files):
     files.parse("price,code,card,exact,note\n1.50,007,1234567890123456,12345678901234.5678,=1+1\n")
     cells = openpyxl.load_workbook(files.copy("in.csv", "out.xlsx")).active[2][:5]

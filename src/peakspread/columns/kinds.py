@@ -105,13 +105,18 @@ def _written(cells: pl.Series) -> Column | None:
         return Column(cells.name, "date")
     for unit in dict.fromkeys(["", common_unit(distinct)]):
         values = to_quantities(cells, unit, ".")
-        # No identifier is mostly fractions: those are measurements, whatever stands among them.
-        if mostly(values) or 2 * min(len(distinct), (values % 1 > 0).sum()) > len(cells):
+        if mostly(values) or _are_flagged(cells, values):
             return Column(cells.name, "number", unit=unit)
     length = written_length(spread(cells, _VECTOR_ROWS))
     # A few pairs that recur are ranges, such as (0, 5].
     is_vector = length > 2 or (length and len(distinct) > min(GRADES, len(cells) // 2))
     return Column(cells.name, "embedding", length=length) if is_vector else None
+
+
+def _are_flagged(cells: pl.Series, values: pl.Series) -> bool:
+    """Distinct fractions are measurements, also beside cells like 1.5*, but not beside codes like V45.8."""
+    fractions = values.filter(values % 1 > 0)
+    return 2 * fractions.n_unique() > len(cells) and not cells.str.contains(r"^\s*\p{L}\d").any()
 
 
 def known_values(feature: Column, cells: pl.Series) -> Array:

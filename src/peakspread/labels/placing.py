@@ -101,6 +101,8 @@ class Placer(NamedTuple):
         names = [name for name in file.others.columns if not matching([name], [ROW, CHECK])]
         pairs = ((name, matching([name], names)) for name in self.table.columns if name != self.label_column)
         shared = {name: found[0] for name, found in pairs if found}
+        if list(shared) == ["column_1"] and "column_2" in self.table.columns:
+            shared = {}  # pandas' index has no name either, but it is not the first column of an array
         pictures = matching([*self.pictures, *self.table.image_columns], self.table.columns)
         if pictures and names and not shared and file.words(ROW) is None:
             return {pictures[0]: (identifiers(file.others.select(names)) or names)[0]}

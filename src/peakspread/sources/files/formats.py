@@ -98,7 +98,9 @@ def _recognize(name: str, path: Path, suffix: str) -> str:
         with reading_bytes(name, path) as stream:
             start = stream.read(_SIGNATURE_BYTES).removeprefix(codecs.BOM_UTF8)
         found = _by_signature(start) or found
-        if not found.is_text or start.lower().startswith((b"<?xml", b"<!doctype", b"<html", b"%pdf")):
+        if not found.is_text or start.lower().startswith(
+            (b"<?xml", b"<!doctype", b"<html", b"<table", b"%pdf")
+        ):
             raise unsupported(name)
     return found.module
 

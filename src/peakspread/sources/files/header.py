@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
+from string import ascii_letters
 from typing import NamedTuple
 
 from peakspread.errors import InputError
@@ -10,6 +11,7 @@ from peakspread.sources.names import numbered_names
 
 HEAD_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
+_NUMBERED = re.compile(r"[A-Za-z]+\d+")
 _WORDS_IN_A_SENTENCE = 5
 
 Row = Sequence[str]
@@ -77,11 +79,16 @@ def _is_data(header: Row, below: Sequence[Row]) -> bool:
     numbers = [name for name in names if _NUMBER.fullmatch(name)]
     if len(numbers) == sum(map(bool, names)):
         return len(numbers) < 2 or numbers != [str(place) for place in range(len(numbers))]  # pandas' names
-    # Years, hours and wavelengths name columns too, but in even steps.
-    steps = {round(_value(after) - _value(before), 9) for before, after in pairwise(numbers)}
-    abstaining = {"", *numbers} if len(steps) == 1 and (len(numbers) > 2 or steps == {1}) else {""}
+    abstaining = {"", *_in_even_steps(numbers), *_in_even_steps(list(filter(_NUMBERED.fullmatch, names)))}
     pairs = zip(names, zip_longest(*below, fillvalue=""), strict=False)
     return sum(_likeness(name, column) for name, column in pairs if name not in abstaining) > 0
+
+
+def _in_even_steps(names: list[str]) -> list[str]:
+    """Years, wavelengths and Q1, Q2, Q3 name columns too, but in even steps."""
+    values = [_value(name.lstrip(ascii_letters)) for name in names]
+    steps = {round(after - before, 9) for before, after in pairwise(values)}
+    return names if len(steps) == 1 and (len(names) > 2 or steps == {1}) else []
 
 
 def _likeness(name: str, column: Sequence[str]) -> int:

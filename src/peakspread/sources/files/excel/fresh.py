@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime, time
+from datetime import MAXYEAR, MINYEAR, date, datetime, time
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,6 +67,8 @@ def _cells(column: pl.Series, dialect: Dialect | None) -> list[Cell]:
                 Cell(float(text), re.sub(r"\d", "0", re.sub(r"^-?\d+", "0", text))) if text else Cell(None)
                 for text in texts
             ]
+    if column.dtype in (pl.Date, pl.Datetime) and not column.dt.year().is_between(MINYEAR, MAXYEAR).all():
+        column = column.cast(pl.String)  # Python has no such dates either
     return [Cell(value, _TIME_FORMATS.get(type(value))) for value in column]
 
 
