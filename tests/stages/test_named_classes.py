@@ -11,6 +11,7 @@ from peakspread.model_file.classifier import pack_classifier, unpack_classifier
 from peakspread.stages.features import Features
 from peakspread.stages.learner import Examples, build_structure, learn, suggest
 from peakspread.stages.members import name_ridge
+from peakspread.stages.members.self_training import Discriminant
 from peakspread.stages.threads import using_threads
 
 N_CLASSES, WIDTH = 4, 48
@@ -92,9 +93,12 @@ def test_openings_are_used_where_labels_show_that_they_tell(topics):
 
 
 def test_only_vectors_of_one_length_are_taken_for_those_of_an_encoder(topics):
-    assert "self-training" in topics.fit(np.arange(8), None).weights
+    def members():
+        return [type(model) for _, model in topics.fit(np.arange(8), None).classifier.ensemble.models]
+
+    assert Discriminant in members()
     topics.vectors *= topics.rng.uniform(1, 2, (800, 1))
-    assert "self-training" not in topics.fit(np.arange(8), None).weights
+    assert Discriminant not in members()
 
 
 def test_other_columns_label_the_rows_without_a_text(topics):
