@@ -2,7 +2,7 @@
 
 python -m benchmarks.estimates [--suites tables scorecard texts] [--sets adult d31 ...] [--draws N]
 
-Each set is cut to a random 4,000 rows. The model is never told how its labels were chosen.
+Each set is cut to a random 8,000 rows. The model is never told how its labels were chosen.
 Figures are in percent, and are means over the runs that have one.
 """
 
@@ -16,7 +16,7 @@ from benchmarks.measure import markdown_table
 from peakspread import PeakSpreading, suggest
 from peakspread.stages.assessment.intervals import binomial_interval
 
-N_ROWS, BUDGETS, TARGET, SURE = 4000, (20, 50, 100, 200, 1000), 0.95, 0.9
+N_ROWS, BUDGETS, TARGET, SURE = 8000, (20, 50, 100, 200, 1000), 0.95, 0.9
 WAYS = ("random", "by class", "suggested")
 TABLES = {
     "Accuracy": (WAYS, ["No estimate", "Covers", "Bias", "Width", "Wilson's width", "Calibration error"]),
@@ -27,12 +27,15 @@ TABLES = {
     "Advice": (WAYS, ["Cut-off holds", "Rows above it", "Gain foretold", "Gain", "New group"]),
     "Few labels": (["one a class"], ["Calibration error"]),
     "Unlabeled classes": (["classes left out"], ["Unlabeled class sure", "Right and sure", "New group"]),
-    "Suspects": (["suggested", "a tenth flipped"], ["Good labels listed", "Flips listed"]),
+    "Suspects": (
+        ["suggested", "a tenth flipped"],
+        ["Good labels listed", "Flips listed", "Listed are flips"],
+    ),
 }
 
 
 def load_sets(options):
-    """Yield each set's name, rows and classes."""
+    """Yield each set's name and rows, its classes' names, and each row's class."""
     for suite in options.suites:
         files = {path.name.split(".")[0]: path for path in sorted((options.real / suite).glob("*.csv.gz"))}
         for name in card.SETS if suite == "scorecard" else files:
@@ -44,7 +47,7 @@ def load_sets(options):
                 table = pl.read_csv(files[name], infer_schema_length=None)
                 X, truth = table.drop("label"), table["label"].to_numpy()
             rows = np.sort(np.random.default_rng(0).permutation(len(truth))[:N_ROWS])
-            yield f"{suite}-{name}", X[rows], np.unique(truth[rows], return_inverse=True)[1]
+            yield f"{suite}-{name}", X[rows], *np.unique(truth[rows], return_inverse=True)
 
 
 def by_class(truth, rows, n_each):
@@ -53,16 +56,28 @@ def by_class(truth, rows, n_each):
     return np.concatenate([some[: min(n_each, max(len(some) // 2, 1))] for some in members])
 
 
-def labelings(X, truth, n_draws, seed):
+def named(names, y):
+    return np.where(y >= 0, names.astype(object)[y], None)
+
+
+def labelings(X, names, truth, n_draws, seed):
     """Yield each run's way and budget, its fitted model, its labels, and the labels of 50 rows later."""
     rng, n_classes = np.random.default_rng(seed), truth.max() + 1
     options = {"text": "text"} if getattr(X, "columns", None) == ["text"] else {}
-    model = PeakSpreading(**options).fit(X, card.reveal(truth, by_class(truth, np.arange(len(truth)), 1)))
+    model = PeakSpreading(**options).fit(
+        X, named(names, card.reveal(truth, by_class(truth, np.arange(len(truth)), 1)))
+    )
     budgets = [budget for budget in BUDGETS if budget <= 0.4 * len(truth)]
 
     def run(way, budget, rows, later=None):
         y = card.reveal(truth, rows)
-        return way, budget, model.relabel(y), y, None if later is None else card.reveal(truth, later)
+        return (
+            way,
+            budget,
+            model.relabel(named(names, y)),
+            y,
+            None if later is None else card.reveal(truth, later),
+        )
 
     for draw in range(n_draws):
         for budget in budgets:
@@ -83,13 +98,13 @@ def labelings(X, truth, n_draws, seed):
         for budget in budgets:
             while len(rows) < budget:
                 step = min(max(batch, len(rows) // 2), budget - len(rows))
-                rows = np.append(rows, model.relabel(card.reveal(truth, rows)).suggest(step))
+                rows = np.append(rows, model.relabel(named(names, card.reveal(truth, rows))).suggest(step))
             found = run("suggested", budget, rows)
             yield *found[:-1], card.reveal(truth, np.append(rows, model.suggest(50))) if draw == 0 else None
             if budget in (100, 200):
                 y, flipped = card.reveal(truth, rows), rng.permutation(rows)[: budget // 10]
                 y[flipped] = (y[flipped] + rng.integers(1, n_classes, len(flipped))) % n_classes
-                yield "a tenth flipped", budget, model.relabel(y), y, None
+                yield "a tenth flipped", budget, model.relabel(named(names, y)), y, None
 
 
 def calibration_error(confidence, right, n_bins=10):
@@ -142,16 +157,21 @@ def figures(assessment, classes, truth, y):
         "Right and sure": mean(confidence[right] > SURE),
         "Good labels listed": mean(listed[~flipped]),
         "Flips listed": mean(listed[flipped]),
+        "Listed are flips": mean(flipped[listed]) if flipped.any() else np.nan,
     }
 
 
-def measure(way, budget, model, y, later, truth):
+def measure(way, budget, model, y, later, names, truth):
     job = model._job
-    run = {"Labels": way, "Count": budget} | figures(job.fitted.assessment, job.labels.classes, truth, y)
+    classes = np.searchsorted(names, job.labels.classes)
+    run = {"Labels": way, "Count": budget} | figures(job.fitted.assessment, classes, truth, y)
     if later is not None:
         with job.settings.machine.running():
             run["Gain foretold"] = job.fitted.assessment.advice.gain
-        gain = card.accuracy(model.relabel(later).transduction_, truth, later) / 100 - run["Right"]
+        gain = (
+            card.accuracy(model.relabel(named(names, later)).transduction_, names[truth], later) / 100
+            - run["Right"]
+        )
         run["Gain"] = np.nan if np.isnan(run["Gain foretold"]) else gain
     return run
 
@@ -187,9 +207,9 @@ def main():
     options = parse_options()
     print_tables(
         [
-            {"Set": name} | measure(*run, truth)
-            for name, X, truth in load_sets(options)
-            for run in labelings(X, truth, options.draws, options.seed)
+            {"Set": name} | measure(*run, names, truth)
+            for name, X, names, truth in load_sets(options)
+            for run in labelings(X, names, truth, options.draws, options.seed)
         ]
     )
 

@@ -70,16 +70,16 @@ def test_the_interval_is_wilson_s(n, share):
 @quick
 @given(seeds, st.integers(0, 200))
 def test_the_curve_maximizes_its_posterior(seed, n):
-    rng = np.random.default_rng(seed)
+    rng, prior = np.random.default_rng(seed), np.array([0, 1.2])
     lines, hits = reliability.design(rng.dirichlet([0.3] * 3, n)), rng.random(n) < rng.random()
 
     def loss(coefficients):
-        gap = coefficients - reliability.PRIOR
+        gap = coefficients - prior
         likelihood = stats.bernoulli.logpmf(hits, expit(lines @ coefficients)).sum()
         return gap @ reliability.PRIOR_PRECISION @ gap / 2 - likelihood
 
-    expected = optimize.minimize(loss, reliability.PRIOR).x
-    assert reliability.fit_curve(lines, hits).coefficients == pytest.approx(expected, abs=2e-3)
+    expected = optimize.minimize(loss, prior).x
+    assert reliability.fit_curve(lines, hits, prior).coefficients == pytest.approx(expected, abs=2e-3)
 
 
 @quick

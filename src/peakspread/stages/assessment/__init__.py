@@ -83,7 +83,7 @@ class Assessment:
 
     @cached_property
     def suspects(self) -> Suspects:
-        return find_suspects(self.evidence)
+        return find_suspects(self.evidence, 1 - float(self.labeling.confidence.mean()))
 
     @cached_property
     def new_groups(self) -> list[NewGroup]:

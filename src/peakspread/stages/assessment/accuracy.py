@@ -22,8 +22,11 @@ from peakspread.stages.assessment.selection import drawn_by_class
 MIN_CHECKED = 10
 FULL_AUDIT, AUDIT_SHARE = 100, 0.2  # so many audited rows, or this share of the others, speak alone
 MOST_LONE = 1 / 3  # of the labels may be the only ones of their class
-LEAST_VARIANCE = 0.8  # of a plain count's. However sure the model is, few labels can miss a rare error
-EXTRAPOLATION = 0.3  # the curve's error, as a share of the correction that it makes to the labels' hit rate
+# Of a plain count's variance. However sure the model is, the labels can miss a rare kind of error.
+LEAST_VARIANCE = 1.15
+# With as many labels of each class, the classes' sizes are unknown. That adds this variance to the log odds.
+UNKNOWN_SIZES = 0.025
+EXTRAPOLATION = 0.4  # the curve's error, as a share of the correction that it makes to the labels' hit rate
 
 
 class Cutoff(NamedTuple):
@@ -42,12 +45,12 @@ def held_out_accuracy(evidence: Evidence, support: Array) -> Interval:
     if n_checked < MIN_CHECKED or len(counts) == 1 or lone > MOST_LONE:
         return UNKNOWN
     mean, variance = _mean_chance(evidence, checks)
-    # Some rows may be of classes without a label: those that no label vouches for or, if the labels are
-    # random, as large a share as that of the classes seen once (Good 1953). It may also be none.
-    unknown = max(lone, 1 - float(np.average(support, weights=evidence.structure.cell_sizes)))
-    estimate = float(mean * (1 - unknown / 2))
-    below, above = np.hypot(around(mean, variance) - mean, 0.7 * mean * unknown)
-    above += 0.5 / n_checked  # for continuity: labels without a miss leave room for a perfect result
+    # Rows of classes without a label are all wrong. They are those that no label vouches for or, if the labels
+    # are random, as large a share as that of the classes seen once (Good 1953). They may also be none.
+    unknown = max(lone / 2, 1 - float(np.average(support, weights=evidence.structure.cell_sizes)))
+    estimate = mean * (1 - unknown)
+    below, above = np.hypot(around(mean, variance) - mean, mean * unknown)
+    above += 0.4 / n_checked  # for continuity: labels without a miss leave room for a perfect result
     return Interval(estimate, float(max(estimate - below, 0)), float(min(estimate + above, 1)))
 
 
@@ -61,7 +64,7 @@ def _mean_chance(evidence: Evidence, checks: Checks) -> tuple[float, float]:
     variance = (
         max(of_curve, LEAST_VARIANCE / (4 * n_checked))
         + (EXTRAPOLATION * (angle(mean) - angle(checks.hits.mean()))) ** 2
-        + drawn_by_class(evidence.seeds.class_counts) / (8 * n_checked)  # the classes' sizes are then unknown
+        + drawn_by_class(evidence.seeds.class_counts) * UNKNOWN_SIZES * mean * (1 - mean) / 4
         + to_angle * chances.var() * max(1 / len(lines) - 1 / n_unlabeled, 0)  # only some rows are scored
         + to_angle * np.mean(chances * (1 - chances)) / n_unlabeled  # and each is right or wrong by chance
     )

@@ -10,9 +10,12 @@ import numpy as np
 
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.confusion import Confusion
-from peakspread.stages.assessment.intervals import Interval, around, reuse
+from peakspread.stages.assessment.intervals import Interval, angle, around, reuse
 
 UNFORESEEN = 0.1  # of a plain count's variance stays, for confusions that neither model nor labels show
+DRIFT = (
+    0.3  # the final model's errors may differ from the held-out ones by this share, however many there are
+)
 N_CONFUSED = 5
 
 
@@ -28,7 +31,8 @@ def class_shares(readings: list[Confusion], labeled: Array, n_unlabeled: int) ->
     shares, n_tested = np.array([reading.shares.sum(axis=0) for reading in readings]), tested.weights.sum()
     of_errors = (variances.sum(axis=0) + variances.sum(axis=1)) / (4 * shares[0] * (1 - shares[0]) + 1e-9)
     variance = of_errors * (reuse(n_tested) + n_tested / n_unlabeled) if n_unlabeled else of_errors
-    ends = around(shares[0], variance + UNFORESEEN / (4 * n_tested))
+    moved = (angle(shares[0]) - angle(readings[0].shares.sum(axis=1))) ** 2
+    ends = around(shares[0], variance + UNFORESEEN / (4 * n_tested) + DRIFT**2 * moved)
     shares, ends = ((labeled + n_unlabeled * part) / (labeled.sum() + n_unlabeled) for part in (shares, ends))
     return _intervals(shares, *ends)
 
@@ -42,7 +46,7 @@ def hit_rates(readings: list[Confusion], of_predicted: bool) -> list[Interval]:
         n_tested = np.bincount(codes, tested.weights, n_classes) ** 2 / np.bincount(
             codes, tested.weights**2, n_classes
         )
-    low, high = around(rates[0], 1 / (4 * (n_tested + 1)))
+    low, high = around(rates[0], 1 / (4 * (n_tested + 1)) + DRIFT**2 * rates[0] * (1 - rates[0]) / 4)
     return _intervals(
         np.where(np.isnan(n_tested), np.nan, rates), low, np.minimum(high + 0.5 / (n_tested + 1), 1)
     )

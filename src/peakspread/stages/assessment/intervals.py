@@ -7,7 +7,7 @@ import numpy as np
 from peakspread.stages.arrays import Array
 
 Z = 1.645  # standard deviations
-REUSE = 7.0
+REUSE = 4.0
 
 
 class Interval(NamedTuple):

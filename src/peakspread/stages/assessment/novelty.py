@@ -13,7 +13,7 @@ from peakspread.stages.structure import Structure
 
 MIN_LABELS, MAX_LABELS = 10, 2000  # fewer show no usual spacing, and more would not change it
 SIGNIFICANT = 2.0  # standard deviations. A smaller lack of labels lowers confidence, but is not reported
-SHIFTS = 2  # times the graph's own: labels are diffused less far than by the members, to keep groups apart
+SHIFTS = 3  # times the graph's own: labels are diffused less far than by the members, to keep groups apart
 LEAST_GROUP = 0.01  # of the table; smaller ones are outliers
 N_TYPICAL = 3
 

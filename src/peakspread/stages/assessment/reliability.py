@@ -12,8 +12,7 @@ from scipy.special import expit
 from peakspread.stages.arrays import Array
 
 FLOOR = 0.02  # keeps the log odds finite
-PRIOR = np.array([0.0, 1.4])  # the intercept and slope before any label is checked
-PRIOR_PRECISION = np.diag([2.0, 2.0])
+PRIOR_PRECISION = np.diag([2.0, 3.0])  # of the intercept and the slope
 
 
 class Curve(NamedTuple):
@@ -24,12 +23,18 @@ class Curve(NamedTuple):
 
 
 def design(probabilities: Array) -> Array:
-    """A line for each row: 1, and the log odds of its best class."""
-    best = probabilities.max(axis=1)
-    return np.column_stack([np.ones_like(best), np.log((best + FLOOR) / (1 + FLOOR - best))])
+    """A line for each row: 1, and the log odds of its best class against its rivals.
+
+    The runner-up counts for most. Unlike the others' sum, it is much the same for held-out and final models.
+    """
+    if probabilities.shape[1] == 1:
+        return np.ones((len(probabilities), 2), probabilities.dtype)
+    second, best = np.partition(probabilities, -2, axis=1)[:, -2:].T
+    odds = np.log(best + FLOOR) - 0.75 * np.log(second + FLOOR) - 0.25 * np.log(1 + FLOOR - best)
+    return np.column_stack([np.ones_like(odds), odds])
 
 
-def fit_curve(lines: Array, hits: Array, prior: Array = PRIOR) -> Curve:
+def fit_curve(lines: Array, hits: Array, prior: Array) -> Curve:
     """Find the most probable coefficients by Newton's method."""
     coefficients = prior.copy()
     for _ in range(30):

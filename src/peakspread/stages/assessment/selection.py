@@ -13,7 +13,7 @@ EM_STEPS = 20
 def drawn_by_class(class_counts: Array) -> bool:
     """Tell whether most classes have about the same count. One with fewer may have run out of rows."""
     most = class_counts.max()
-    return bool(np.mean(class_counts >= most - np.sqrt(most) / 3) > 0.5)
+    return bool(np.mean(class_counts >= most - (most >= 8) - most // 100) > 0.5)
 
 
 def held_out_tests(evidence: Evidence, calibration: Calibration) -> list[Tested]:

@@ -19,18 +19,20 @@ SLIP_RATES = np.geomspace(0.002, 0.15, 12)  # equally likely before the labels a
 POWERS = np.geomspace(0.7, 10, 8)
 LOG_PRIOR = -np.square(np.log(POWERS / 5) / 0.4) / 2
 FLOOR = 0.005
+LISTED = (0.27, 0.6)  # the least doubt of a suspect, with a good model and with a poor one
 MAX_FITTED = 2000
 
 
 class Suspects(NamedTuple):
-    """Given labels that are more likely wrong than right, worst first."""
+    """Given labels that are probably wrong, worst first."""
 
     which: Array  # positions among the examples
     likely: Array  # class codes
     doubt: Array  # the probability that the label is wrong
 
 
-def find_suspects(evidence: Evidence) -> Suspects:
+def find_suspects(evidence: Evidence, error_rate: float) -> Suspects:
+    """The more often the model itself errs, the more doubt it takes to list a label."""
     checked = evidence.checked()
     held_out, codes = evidence.held_out[checked], evidence.seeds.codes[checked]
     likely = held_out.argmax(axis=1)
@@ -42,7 +44,7 @@ def find_suspects(evidence: Evidence) -> Suspects:
     posterior = softmax((log_likelihood + LOG_PRIOR).reshape(1, -1)).reshape(log_likelihood.shape)
     right, slipped = _explanations(held_out[missed], codes[missed])
     doubt = np.tensordot(posterior, slipped / (right + slipped), 2).clip(0, 1)
-    worst = np.argsort(-doubt, stable=True)[: np.count_nonzero(doubt > 0.5)]
+    worst = np.argsort(-doubt, stable=True)[: np.count_nonzero(doubt > np.clip(1.5 * error_rate, *LISTED))]
     return Suspects(
         evidence.taught[checked[missed[worst]]], evidence.known[likely[missed[worst]]], doubt[worst]
     )
