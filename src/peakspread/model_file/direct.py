@@ -5,7 +5,7 @@ import numpy as np
 from peakspread.model_file.checks import Arrays, Json, are_positions, floats, require
 from peakspread.model_file.members import pack_model, pack_trees, unpack_model, unpack_trees
 from peakspread.stages.assessment.calibration import Calibration
-from peakspread.stages.assessment.reliability import PRIOR
+from peakspread.stages.assessment.reliability import PRIOR_PRECISION
 from peakspread.stages.classifier import Classifier
 from peakspread.stages.design import MAX_INDICATORS, Design
 from peakspread.stages.direct import DirectClassifier
@@ -48,7 +48,7 @@ def unpack_direct(plain: Classifier, described: Json, arrays: Arrays) -> DirectC
             member["kind"], _within(f"members/{at}/", arrays), width, n_components, n_classes
         )
         models.append((float(member["weight"]), model))
-    require(arrays["calibration/curve"].shape == PRIOR.shape)
+    require(arrays["calibration/curve"].shape == PRIOR_PRECISION.shape[1:])
     shortcut = None
     if "shortcut_lead" in described:
         require(not design.point_weight)

@@ -45,8 +45,8 @@ def held_out_accuracy(evidence: Evidence, support: Array) -> Interval:
     if n_checked < MIN_CHECKED or len(counts) == 1 or lone > MOST_LONE:
         return UNKNOWN
     mean, variance = _mean_chance(evidence, checks)
-    # Rows of classes without a label are all wrong. They are those that no label vouches for or, if the labels
-    # are random, as large a share as that of the classes seen once (Good 1953). They may also be none.
+    # Rows of classes without a label are all wrong. They are those that no label vouches for or, with random
+    # labels, as large a share as that of the classes seen once (Good 1953). They may also be none.
     unknown = max(lone / 2, 1 - float(np.average(support, weights=evidence.structure.cell_sizes)))
     estimate = mean * (1 - unknown)
     below, above = np.hypot(around(mean, variance) - mean, mean * unknown)

@@ -8,12 +8,11 @@ from scipy.special import expit
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.evidence import Evidence
 from peakspread.stages.assessment.novelty import cell_support
-from peakspread.stages.assessment.reliability import Curve, design, fit_curve, with_confidence
+from peakspread.stages.assessment.reliability import Curve, design, fit_curve, usual_curve, with_confidence
 from peakspread.stages.neighbors import FEW_COLUMNS
 
-# The curve's intercept and slope before any label is checked, fitted on 50 sets. With one label a class
-# the ensemble is far less often right than it is sure, except in few dimensions, where gaps are plain to see.
-USUAL, SLOPE_A_CLASS = np.array([-0.15, 1.2]), 0.3
+# With one label a class the ensemble is far less often right than it is sure, except in few dimensions,
+# where gaps are plain to see. These take the place of `usual_curve`.
 LONE, LONE_IN_FEW_COLUMNS = np.array([-0.7, 0.55]), np.array([1.1, 0.55])
 # Held-out results come from models that lack up to a fifth of the labels. The final one is a little better.
 FINAL_GAIN = 1.05
@@ -54,8 +53,8 @@ def check_labels(evidence: Evidence) -> Checks:
 
 def _prior(evidence: Evidence) -> Array:
     counts = evidence.seeds.class_counts
-    usual = USUAL + np.array([0, SLOPE_A_CLASS * np.log(max(len(counts) / 2, 1))])
+    usual = usual_curve(len(counts))
     if evidence.examples.class_vectors is not None:  # a class's name is worth several labels
-        return np.asarray(usual)
+        return usual
     lone = LONE_IN_FEW_COLUMNS if 0 < evidence.structure.cell_means.shape[1] <= FEW_COLUMNS else LONE
     return np.asarray(usual + (lone - usual) * (len(counts) / counts.sum()) ** 2)

@@ -34,6 +34,11 @@ def design(probabilities: Array) -> Array:
     return np.column_stack([np.ones_like(odds), odds])
 
 
+def usual_curve(n_classes: int) -> Array:
+    """The intercept and slope before any label is checked, fitted on 50 sets."""
+    return np.array([-0.15, 1.2 + 0.3 * np.log(max(n_classes / 2, 1))])
+
+
 def fit_curve(lines: Array, hits: Array, prior: Array) -> Curve:
     """Find the most probable coefficients by Newton's method."""
     coefficients = prior.copy()

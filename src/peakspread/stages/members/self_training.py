@@ -7,10 +7,10 @@ This follows TransCLIP (Zanella et al. 2024), with a full covariance and a super
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assessment.reliability import PRIOR
+from peakspread.stages.assessment.reliability import design, usual_curve
 from peakspread.stages.design import Rows
 from peakspread.stages.examples import Seeds
 from peakspread.stages.members.member import Lesson, Member, at_most
@@ -117,11 +117,10 @@ def _self_train(graph: EmbeddingGraph, ridge: Ridge, seeds: Seeds) -> tuple[Disc
 def _sharpness(scores: Array, accuracy: float) -> np.float32:
     """The factor with which the rows' best classes get a mean confidence of about `accuracy`."""
     some = scores[:: 1 + len(scores) // 500]
-    # Calibration expects probabilities that are too timid. At even odds, nothing would rank the rows.
-    sureness = max(expit(logit(accuracy) / PRIOR[1]), 1.1 / scores.shape[1])
+    curve = usual_curve(scores.shape[1])  # which calibration starts from
     factors = np.geomspace(0.2, 100, 12, dtype=np.float32) / typical_lead(some)
-    means = [softmax(factor * some).max(axis=1).mean() for factor in factors]
-    return np.float32(np.exp(np.interp(sureness, means, np.log(factors))))
+    means = [expit(design(softmax(factor * some)) @ curve).mean() for factor in factors]
+    return np.float32(np.exp(np.interp(accuracy, means, np.log(factors))))
 
 
 def _toward(shares: Array, table: Array) -> Array:
