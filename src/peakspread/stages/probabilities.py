@@ -30,6 +30,12 @@ def normalized(table: Array) -> Array:
     return table
 
 
+def typical_lead(scores: Array) -> float:
+    """The median gap between a line's best two scores."""
+    best = np.partition(scores, -2, axis=1)[:, -2:]
+    return max(float(np.median(best[:, 1] - best[:, 0])), 1e-6)
+
+
 def proportion_factors(table: Array, proportions: Array) -> Array:
     """Find factors for the classes of `table` with which they win about these `proportions` of its rows."""
     logs, shifts = np.log(table + 1e-20), np.zeros(len(proportions))

@@ -14,8 +14,8 @@ from peakspread.stages.trees import Grower, Growth, Tree, Trees, join, sketch, w
 
 LEAST_LABELS = 600
 MAX_CLASSES = 32  # every leaf holds a value for each class
-N_FOLDS, MAX_ROUNDS, PATIENCE = 4, 150, 10
-RATE, RIDGE = 0.2, 1.0
+N_FOLDS, MAX_ROUNDS, PATIENCE = 4, 120, 6
+RATE, RIDGE = 0.25, 1.0
 MAX_ROWS, MAX_TRIES = 20_000, 14  # for each tree, and each node
 
 

@@ -8,7 +8,7 @@ from peakspread.errors import InputError
 from peakspread.stages.arrays import Array
 from peakspread.stages.examples import Seeds
 from peakspread.stages.members.member import Lesson, Member
-from peakspread.stages.probabilities import softmax
+from peakspread.stages.probabilities import softmax, typical_lead
 from peakspread.stages.structure import Structure
 from peakspread.stages.structure.graph import Graph, laplacian_factor
 from peakspread.stages.threads import map_blocks
@@ -62,7 +62,7 @@ def solve_graph(
 
     def member(potentials: Array, held_out: Array) -> Member:
         logs = _log(potentials)
-        power = CONTRAST / min(1, _typical_lead(logs))
+        power = CONTRAST / min(1, typical_lead(logs))
         return Member(softmax(power * logs)[stand_in], softmax(power * _log(held_out)))
 
     # Diffusion: each class has one unit of source in all, however many labels it has.
@@ -81,12 +81,6 @@ def solve_graph(
     worth = noise / (1 / inverse.diagonal() - noise / sizes)  # of that prediction, counted in labels
     ridge_without = worth[at, None] * without_cell[at] + counts[at] - own_class
     return [member(diffusion, diffusion_without), member(green @ sources, ridge_without)]
-
-
-def _typical_lead(scores: Array) -> float:
-    """The median gap between a line's best two scores."""
-    best = np.partition(scores, -2, axis=1)[:, -2:]
-    return max(float(np.median(best[:, 1] - best[:, 0])), 1e-6)
 
 
 def _log(potentials: Array) -> Array:

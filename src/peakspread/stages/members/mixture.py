@@ -9,7 +9,7 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.members.logistic import Linear
 from peakspread.stages.members.member import Lesson, Member, at_most, folds, modeled
 from peakspread.stages.neighbors import FEW_COLUMNS
-from peakspread.stages.probabilities import softmax
+from peakspread.stages.probabilities import softmax, typical_lead
 from peakspread.stages.sampling import spread_rows
 
 SAMPLE_SIZE, N_STEPS = 4000, 4
@@ -17,7 +17,7 @@ LABEL_WEIGHT = 10.0  # in unlabeled rows
 SHRINKAGE = 0.02
 # Real classes are no Gaussians, so the model is surer than it should be, the more so the more dimensions.
 # Unless it is softened, EM only confirms its start.
-SURE_DIMENSIONS, FINAL_SOFTNESS = 8, 0.7
+SURE_DIMENSIONS, FINAL_SOFTNESS, LEAST_LEAD = 8, 0.7, 2.0
 N_FOLDS, MANY_LABELS = 5, 30  # with so many a class, one label hardly moves the mixture
 
 
@@ -74,9 +74,12 @@ def _em(points: Array, scatter: Array, given: Array, one_hot: Array, shares: Arr
         centers = (points.T @ shares + given_sums) / sizes
         within = (scatter - (centers * sizes) @ centers.T) / sizes.sum()
         ridge = (SHRINKAGE * abs(within.trace()) + 1e-7 * scatter.trace() / sizes.sum()) / len(within) + 1e-30
-        softness *= FINAL_SOFTNESS if step == N_STEPS - 1 else 1
-        precision = softness * np.linalg.inv(within + ridge * np.eye(len(within)))
+        precision = np.linalg.inv(within + ridge * np.eye(len(within)))
         slopes = precision @ centers
-        offsets = np.log(sizes) - np.einsum("ij,ij->j", centers, slopes) / 2
-        shares = softmax(points @ slopes + offsets)
-    return _Gaussians(sizes, centers, precision, slopes, offsets)
+        offsets = -np.einsum("ij,ij->j", centers, slopes) / 2
+        scores = points @ slopes + offsets
+        # Softening classes that are still hard to tell apart would merge them.
+        power = max(softness, min(1, LEAST_LEAD / typical_lead(scores[::8] + np.log(sizes))))
+        power = FINAL_SOFTNESS * softness if step == N_STEPS - 1 else power
+        shares = softmax(power * scores + np.log(sizes))
+    return _Gaussians(sizes, centers, power * precision, power * slopes, power * offsets + np.log(sizes))

@@ -112,7 +112,8 @@ def build_structure(
         )
         index = replace(index, usual=usual_values(sample, space.numbers.scaling.limits))
         anchors = index.anchor(pool, device, (landmarks.sampled, landmarks.of_sampled), points)
-    cells = find_cells(graphs[-1].links, points.shape[1])
+    # Where the landmarks are only a sample, finer cells would cost time and tell no more.
+    cells = find_cells(graphs[-1].links, points.shape[1] if 2 * len(landmarks.sampled) > len(pool) else 0)
     center_graphs = [Graph(between_cells(links, cells), shift) for links, shift in graphs]
     sizes = np.bincount(cells.of_row, landmarks.counts)
     return Structure(
