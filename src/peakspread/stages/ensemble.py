@@ -19,8 +19,6 @@ from peakspread.stages.stacking import stack
 from peakspread.stages.structure import Structure
 from peakspread.stages.threads import map_blocks
 
-RARE_CLASS_POWER = 0.15  # close calls go to the class with fewer labels, which costs next to no accuracy
-
 
 class Ensemble(NamedTuple):
     """The weighted mean of the members that have weight."""
@@ -66,11 +64,12 @@ def fit_ensemble(lesson: Lesson, class_prior: Array | None) -> Stacked:
     models = tuple((weight, member.model) for weight, member in kept if member.model is not None)
     learned = (member.model.scales for member in members.values() if isinstance(member.model, KernelRidge))
     relevance = next(learned, np.ones(lesson.rows.design.shape[1], np.float32))
-    factors = lesson.seeds.class_counts.astype(np.float32) ** -RARE_CLASS_POWER
-    stacked = Stacked(Ensemble(models, factors), of_landmarks, held_out, relevance, weights)
-    if class_prior is not None:
-        sampled = stacked.probabilities(structure, spread_rows(len(structure.pool), 5000))
-        factors = factors * proportion_factors(sampled, class_prior)
+    even = np.ones(held_out.shape[1], np.float32)
+    stacked = Stacked(Ensemble(models, even), of_landmarks, normalized(held_out), relevance, weights)
+    if class_prior is None:
+        return stacked
+    sampled = stacked.probabilities(structure, spread_rows(len(structure.pool), 5000))
+    factors = proportion_factors(sampled, class_prior)
     return stacked._replace(ensemble=Ensemble(models, factors), held_out=normalized(held_out * factors))
 
 

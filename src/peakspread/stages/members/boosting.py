@@ -33,7 +33,7 @@ def fit_boosting(lesson: Lesson) -> dict[str, Member]:
     if len(X) < LEAST_LABELS or len(seeds.class_counts) > MAX_CLASSES:
         return {}
     fold, offsets = folds(seeds, N_FOLDS), np.log(seeds.class_counts / len(X), dtype=np.float32)
-    depth = round(np.log2(len(X)) / 2)
+    depth = 1 + round(np.log2(len(X)) / 2)
     grower = Grower(X, Growth(min(2 + X.shape[1] // 2, MAX_TRIES), 16, depth, least_weight=1.0))
     one_hot = seeds.one_hot(np.arange(len(X)))
     runs = map_blocks(lambda k: _boost(grower, X, one_hot, offsets, fold == k.start, k.start), N_FOLDS, 1)
