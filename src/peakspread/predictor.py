@@ -30,9 +30,6 @@ class Predictor:
     classifier: Classifier
     classes: Array  # the name of each of the classifier's codes
 
-    def predict(self, batch: Batch, machine: Machine) -> Prediction:
-        return self.named(self.label(batch, machine))
-
     def named(self, labeling: Labeling) -> Prediction:
         codes, confidence, isolated = labeling
         return Prediction(self.classes.take(codes), confidence, isolated)

@@ -106,6 +106,29 @@ def test_a_path_and_the_name_of_the_label_column(model, tmp_path):
     assert np.mean(fitted.transduction_ == TRUTH) > 0.9
 
 
+def test_a_column_is_left_out_only_if_it_holds_the_labels():
+    frame = FRAME[["weight", "tame"]].assign(kind=Y)
+    assert list(PeakSpreading().fit(frame, frame["kind"]).columns_) == ["weight", "tame"]
+    model = PeakSpreading().fit(frame, pd.Series(Y, name="weight"))
+    assert model.columns_["weight"] == "number"
+    with pytest.raises(InputError, match="fitted as a feature"):
+        model.relabel("kind")
+
+
+def test_a_saved_model_keeps_its_marker_and_takes_only_json(tmp_path):
+    X, y = np.stack(FRAME["vector"]), np.where(pd.isna(Y), 0, CODES + 1)
+    model = PeakSpreading(unlabeled=0).fit(X, y)
+    model.save(tmp_path / "model")
+    assert peakspread.load(tmp_path / "model").score(X, y) == model.score(X, y) > 0.9
+    with pytest.raises(InputError, match="no date"):
+        model.save(tmp_path / "model", {"day": dt.date.min})
+
+
+def test_a_row_awaiting_its_audit_is_not_suggested(model):
+    model = pickle.loads(pickle.dumps(model))
+    assert not set(model.audit(200)) & set(model.suggest(50))
+
+
 def test_annotated_cells_in_memory():
     anndata = pytest.importorskip("anndata")
     obs = pd.DataFrame({"type": pd.Categorical(Y), "batch": RNG.random(N)}, index=FRAME["id"].to_list())

@@ -1,1 +1,1 @@
-"""The middle layer: estimators validate input, call the stages and store results."""
+"""The Python interface, in scikit-learn's manner."""

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -16,7 +16,7 @@ from peakspread.columns.matrix import MatrixEncoder
 from peakspread.embedding.text import DEFAULT_TEXT_MODEL
 from peakspread.errors import InputError
 from peakspread.estimators import results
-from peakspread.estimators.inputs import read_rows_to_fit
+from peakspread.estimators.inputs import column_holding, read_rows_to_fit
 from peakspread.estimators.labeler import SavableLabeler
 from peakspread.estimators.limits import check_parameters
 from peakspread.estimators.matrices import read_pool
@@ -33,8 +33,7 @@ from peakspread.model_file import SavedModel
 from peakspread.sources.source import Source
 from peakspread.sources.table import Table
 from peakspread.stages.arrays import Array
-
-PAIRWISE = ("precomputed", "affinity")
+from peakspread.stages.structure import PAIRWISE
 
 
 @dataclass(kw_only=True, eq=False, repr=False)  # writes the constructor that scikit-learn expects
@@ -93,7 +92,7 @@ class PeakSpreading(SavableLabeler):
 
     text: str | Sequence[str] | None = None
     images: str | Sequence[str] | None = None
-    classes: Iterable[Any] | Mapping[Any, Any] | None = None
+    classes: Collection[Any] | Mapping[Any, Any] | None = None
     unlabeled: Any = None
     text_model: str = DEFAULT_TEXT_MODEL
     metric: str = "auto"
@@ -121,7 +120,10 @@ class PeakSpreading(SavableLabeler):
         """Take a new `y` for the fitted rows. The result is that of a fresh fit, in much less time."""
         job = self._fitted_job
         with self._fitting():
-            labels = self._read_y(y, job.table)[0]._replace(audited=job.labels.audited)
+            labels, column = self._read_y(y, job.table)
+            if column and column in job.encoder.names:
+                raise InputError(f"Column {column!r} was fitted as a feature. Call `fit` to label by it.")
+            labels = labels._replace(audited=job.labels.audited)
             self._take(job.relabel(labels, self._settings(job.settings.label_column)))
         return self
 
@@ -225,17 +227,17 @@ class PeakSpreading(SavableLabeler):
 
     def _read_y(self, y: Any, table: Source) -> tuple[Labels, str | None]:
         """The labels, and the table's column that holds them."""
-        name, classes = getattr(y, "name", None), read_classes(self.classes)
-        column = name if name in table.columns else None  # as a feature, it would give the labels away
-        if isinstance(y, str) and isinstance(table, Table):
+        labels, column, classes = Labels(), None, read_classes(self.classes)
+        if isinstance(y, str):
+            if not isinstance(table, Table):
+                raise InputError(
+                    "y can name a column only of a file, or of a frame in memory. Pass the labels."
+                )
             given = GivenLabels(table, y, unlabeled=marks_of(self.unlabeled), classes=classes)
             labels, column = given.labels, given.column
-        else:
-            labels = (
-                Labels()
-                if y is None and self.classes is not None
-                else read_labels(y, table.count_rows(), self.unlabeled, classes)
-            )
+        elif y is not None or self.classes is None:
+            labels = read_labels(y, table.count_rows(), self.unlabeled, classes)
+            column = column_holding(labels, getattr(y, "name", None), table)
         if not len(labels.rows) and self.classes is None:
             raise InputError(NO_LABELS)
         return labels, column
@@ -268,7 +270,7 @@ class PeakSpreading(SavableLabeler):
         used = set(job.encoder.names) if job.table.columns else set()
         self._inputs = [c if c in used else None for c in job.table.columns if c != job.settings.label_column]
         self.transduction_, self.confidence_, self.isolated_ = (
-            results.prediction(job.table, job.predictor, self._machine, job.labels)
+            results.lazy_prediction(job.table, job.predictor, self._machine, job.labels)
             if results.is_lazy(job.table)
             else job.predictor.named(job.labeling())
         )
@@ -281,7 +283,9 @@ class PeakSpreading(SavableLabeler):
 
     def _to_save(self) -> SavedModel:
         is_by_name = self._job.settings.label_column or not self._job.table.is_frame
-        return model_of(self._job)._replace(inputs=() if is_by_name else self._inputs)
+        saved = model_of(self._job)
+        parameters = {**saved.parameters, "unlabeled": marks_of(self.unlabeled)}  # which `score` needs
+        return saved._replace(parameters=parameters, inputs=() if is_by_name else self._inputs)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

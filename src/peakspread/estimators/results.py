@@ -22,12 +22,15 @@ def is_lazy(source: Source) -> bool:
     return hasattr(source, "map")
 
 
-def prediction(
+def prediction(source: Source, predictor: Predictor, machine: Machine) -> Prediction:
+    if is_lazy(source):
+        return lazy_prediction(source, predictor, machine)
+    return predictor.named(joined([predictor.label(batch, machine) for batch in source.batches()]))
+
+
+def lazy_prediction(
     source: Source, predictor: Predictor, machine: Machine, given: Labels | None = None
 ) -> Prediction:
-    if not is_lazy(source):
-        labeling = joined([predictor.label(batch, machine) for batch in source.batches()])
-        return predictor.named(given.overrule(labeling) if given else labeling)
     results = _of_rows(source, partial(_label, predictor), machine, np.empty(0, _RESULT), given)
     labels = results["code"].map_blocks(predictor.classes.take, meta=predictor.classes[:0])
     return Prediction(labels, results["confidence"], results["isolated"])

@@ -1,6 +1,6 @@
 """What is known of the classes besides their labels: their names, and their shares."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,11 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.features import Features
 
 
-def read_classes(classes: Iterable[Any] | None) -> dict[Any, Any] | None:
+def read_classes(classes: Collection[Any] | None) -> dict[Any, Any] | None:
     """Take a list of names, or a mapping from each name to a description or a vector."""
     if classes is None:
         return None
-    if isinstance(classes, str) or not isinstance(classes, Iterable):
+    if isinstance(classes, str) or not isinstance(classes, Collection):
         raise InputError(f"classes must list the class names, so it cannot be {classes!r}.")
     return (dict(classes) if isinstance(classes, Mapping) else dict.fromkeys(classes)) or None
 
@@ -69,7 +69,7 @@ def class_shares(class_prior: Any, names: Array) -> Array | None:
         class_prior = dict(zip(classes, class_prior, strict=True))
     if not hasattr(class_prior, "keys") or set(class_prior.keys()) != set(classes):
         raise InputError(f"class_prior must give one share for each labeled class: {classes}.")
-    shares = np.array([class_prior[name] for name in names.tolist()], np.float64)
-    if not (np.isfinite(shares) & (shares > 0)).all():
+    shares = np.array([class_prior[name] for name in names.tolist()])
+    if shares.dtype.kind not in "iuf" or not (np.isfinite(shares) & (shares > 0)).all():
         raise InputError("The shares in class_prior must be positive numbers.")
     return np.asarray(shares / shares.sum())

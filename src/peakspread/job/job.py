@@ -169,8 +169,9 @@ class Job:
 
     def suggest(self, n: int) -> Array:
         """The `n` open rows most worth labeling, best first, or all there are."""
+        closed = self._closed(self.labels.audited)  # a row that was chosen would be no random one
         with self.settings.machine.running():
-            return np.asarray(self.pool[learner.suggest(self.structure, self.fit, _count(n), self._closed())])
+            return np.asarray(self.pool[learner.suggest(self.structure, self.fit, _count(n), closed)])
 
     def audit(self, n: int) -> Array:
         """`n` open rows at random. They depend on no label, so their labels measure without bias."""
@@ -183,9 +184,9 @@ class Job:
         job.labels = self.labels._replace(audited=np.union1d(self.labels.audited, rows))
         return job
 
-    def _closed(self) -> Array:
+    def _closed(self, *others: Array) -> Array:
         """The pool's rows that need no asking."""
-        places = self._sample.pool.places(np.concatenate([self.labels.rows, self.labels.skipped]))
+        places = self._sample.pool.places(np.concatenate([self.labels.rows, self.labels.skipped, *others]))
         return np.unique(places[places >= 0])
 
     def suspects(self) -> Suspects:

@@ -31,9 +31,15 @@ _DAMAGE = (
 
 def write_model(path: str | os.PathLike[str], model: SavedModel) -> None:
     header, arrays = format_2.write(model)
-    text = json.dumps({"format": FORMAT, "version": VERSION, **header}, default=lambda value: value.tolist())
+    text = json.dumps({"format": FORMAT, "version": VERSION, **header}, default=_plain)
     with atomic_path(path) as temporary, temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return (value.astype(str) if value.dtype.kind == "M" else value).tolist()
+    raise InputError(f"A model file holds only what JSON can, and so no {type(value).__name__}.")
 
 
 def read_model(path: str | os.PathLike[str]) -> SavedModel:

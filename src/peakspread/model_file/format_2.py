@@ -1,4 +1,4 @@
-"""Today's format. Each key is spelled out here, so renaming something in the code changes no file."""
+"""Format 2. Each key is spelled out here, so renaming something in the code changes no file."""
 
 from math import isnan, nan
 from typing import Any
