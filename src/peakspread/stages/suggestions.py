@@ -77,7 +77,7 @@ def _doubtful(
     # A new sample each round, in which the classes that are given to few rows get more than their share.
     waits = np.random.default_rng(len(excluded)).exponential(np.sqrt(np.bincount(codes))[codes])
     waits[excluded] = np.inf
-    size = min(N_SCORED, np.count_nonzero(waits < np.inf))
+    size = min(N_SCORED, int(np.count_nonzero(waits < np.inf)))
     if not size or len(seeds.class_counts) == 1 or structure.design is None:  # which has no coordinates
         return
     rows = np.sort(np.argpartition(waits, size - 1)[:size])

@@ -1,6 +1,7 @@
 """Decision trees with random thresholds (Geurts, Ernst and Wehenkel 2006), for forests and for boosting."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -58,8 +59,16 @@ class Grower:
     def __init__(self, X: Array, growth: Growth) -> None:
         self.columns, self.growth = np.array(X.T, order="C"), growth
         # The indicators of a category share one column's chance to be tried, however many they are.
-        chances = np.cumsum(np.minimum(self.columns.var(axis=1, dtype=np.float64), 0.25) ** 0.75)
-        self.menu = np.searchsorted(chances, (np.arange(MENU_SIZE) + 0.5) / MENU_SIZE * chances[-1])
+        chances = np.minimum(self.columns.var(axis=1, dtype=np.float64), 0.25) ** 0.75
+        self.chances = chances / (chances.sum() or 1)
+        self.menu = _menu(self.chances)
+
+    def favoring(self, trees: Sequence[Tree], share: float, growth: Growth) -> "Grower":
+        """Return a grower that spends this `share` of its tries on the columns that served `trees`."""
+        gains, grower = column_gains(trees, len(self.columns)), copy(self)
+        grower.growth = growth
+        grower.menu = _menu(share * gains / (gains.sum() or 1) + (1 - share) * self.chances)
+        return grower
 
     def grow(self, targets: Array, rows: Array, seed: int) -> Tree:
         """A line of float32 `targets` holds a row's weighted outputs, and last its weight."""
@@ -77,6 +86,16 @@ class Grower:
             self.columns, targets, self.menu, DICE, seed * 7919, *self.growth, *tree, spans, sums, spare
         )
         return Tree(column[:n], threshold[:n], child[:n], gain[:n], rows, leaves)
+
+
+def _menu(chances: Array) -> Array:
+    """List the columns, each as often as its chance."""
+    ends = np.cumsum(chances)
+    return np.searchsorted(ends, (np.arange(MENU_SIZE) + 0.5) / MENU_SIZE * ends[-1])
+
+
+def column_gains(trees: Sequence[Tree], n_columns: int) -> Array:
+    return np.asarray(np.sum([np.bincount(tree.column, tree.gain, n_columns) for tree in trees], axis=0))
 
 
 def sketch(n_classes: int) -> Array:

@@ -12,8 +12,10 @@ from peakspread.stages.probabilities import normalized
 from peakspread.stages.threads import map_blocks
 from peakspread.stages.trees import Grower, Growth, Tree, Trees, averaging, sketch, with_weights
 
-N_TREES, N_FOLDS = 100, 10
-MAX_TRIES = 32
+N_FOLDS, FOLD_TREES = 10, 10
+SCOUTS, FOCUS = 3, 0.6  # the trees that try all columns alike, and the share of later tries that follow them
+MAX_TRIES = 24
+SCOUTED = 30_000  # labels times tries; with few labels, scouts can afford to search a wide table
 MAX_ROWS = 12_000  # for each tree; this bounds the model's size
 
 
@@ -26,25 +28,40 @@ class Forest(NamedTuple):
 
 
 def fit_forest(lesson: Lesson) -> dict[str, Member]:
-    """Each tree leaves out one fold, so the trees of a fold give its held-out results."""
+    """Each tree leaves out one fold, so the trees of a fold give its held-out results.
+
+    As in an iterative random forest (Basu et al. 2018), later trees favor the columns that earlier ones used.
+    """
     seeds, X = lesson.seeds, lesson.rows.design
     n_classes, fold = len(seeds.class_counts), folds(seeds, N_FOLDS)
     weights = (seeds.class_counts.max() / seeds.class_counts)[seeds.codes] ** 0.5  # rare classes get a say
     targets = with_weights(sketch(n_classes)[seeds.codes] * weights[:, None], weights)
-    grower = Grower(X, Growth(n_tries=min(1 + round(0.6 * X.shape[1]), MAX_TRIES)))
+    n_tries = min(1 + round(0.35 * X.shape[1]), MAX_TRIES)
+    grower = Grower(X, Growth(max(n_tries, min(X.shape[1] // 2, SCOUTED // len(X)))))
 
-    def grow(number: int) -> Tree:
-        rows = np.flatnonzero(fold != number % N_FOLDS)
-        if len(rows) > MAX_ROWS:
-            rows = rows[np.random.default_rng(number).random(len(rows)) * len(rows) < MAX_ROWS]
-        return grower.grow(targets, rows, number)
+    def grove(number: int) -> list[Tree]:
+        rng, taught = np.random.default_rng(number), np.flatnonzero(fold != number)
 
-    step = N_TREES if X.size < 2000 else 5  # threads would cost small trees more than they save
-    groves = map_blocks(lambda some: [grow(number) for number in range(N_TREES)[some]], N_TREES, step)
+        def grow(grower: Grower) -> Tree:
+            rows = (
+                taught
+                if len(taught) <= MAX_ROWS
+                else taught[rng.random(len(taught)) * len(taught) < MAX_ROWS]
+            )
+            return grower.grow(targets, rows, int(rng.integers(2**16)))
+
+        scouts = [grow(grower) for _ in range(SCOUTS)]
+        focused = grower.favoring(scouts, FOCUS, Growth(n_tries))
+        return scouts + [grow(focused) for _ in range(FOLD_TREES - SCOUTS)]
+
+    step = N_FOLDS if X.size < 2000 else 1  # threads would cost small trees more than they save
+    groves = map_blocks(lambda some: [tree for k in range(N_FOLDS)[some] for tree in grove(k)], N_FOLDS, step)
     one_hot = sparse.csr_array((np.ones(len(X), np.float32), seeds.codes, np.arange(len(X) + 1)))
     trees = averaging([tree for grove in groves for tree in grove], one_hot)
     held_out = np.empty((len(lesson.checked), n_classes), np.float32)
     for number in range(N_FOLDS):
         own = fold[lesson.checked] == number
-        held_out[own] = trees.vote(X[lesson.checked[own]], n_classes, slice(number, None, N_FOLDS))
+        held_out[own] = trees.vote(
+            X[lesson.checked[own]], n_classes, slice(number * FOLD_TREES, (number + 1) * FOLD_TREES)
+        )
     return {"forest": modeled(Forest(trees, n_classes), normalized(held_out), lesson)}
