@@ -21,7 +21,10 @@ N_ROWS = 4000
 def without(*words):
     """Give no weight to the members whose names begin with one of these."""
     priors = {name: stacking.Prior(-1e6) for name in stacking.PRIORS if name.startswith(words)}
-    return {"stacking.PRIORS": stacking.PRIORS | priors}
+    return {
+        "stacking.PRIORS": stacking.PRIORS | priors,
+        "ensemble.SURE": 1 if len(words) > 1 else ensemble.SURE,
+    }
 
 
 # Each part, and the names in `peakspread.stages` to replace in order to take it out.

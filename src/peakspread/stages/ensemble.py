@@ -8,16 +8,20 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.assignment import Anchors
 from peakspread.stages.design import Rows
 from peakspread.stages.members import FITTERS
+from peakspread.stages.members.diffusion import fit_diffusions
 from peakspread.stages.members.kernel_ridge import KernelRidge
 from peakspread.stages.members.member import Lesson, Member, Model
 from peakspread.stages.members.mixture import fit_mixture
 from peakspread.stages.members.self_training import fit_self_training, stands_alone
+from peakspread.stages.neighbors import FEW_COLUMNS
 from peakspread.stages.probabilities import normalized, proportion_factors
 from peakspread.stages.sampling import spread_rows
 from peakspread.stages.smoothing import smooth, smooth_held_out
 from peakspread.stages.stacking import stack
 from peakspread.stages.structure import Structure
 from peakspread.stages.threads import map_blocks
+
+SETTLING_LABELS, SURE = 8, 0.98
 
 
 class Ensemble(NamedTuple):
@@ -80,18 +84,39 @@ def fit_members(lesson: Lesson) -> dict[str, Member]:
             np.ones((len(part), 1), np.float32) for part in (lesson.structure.parts, lesson.checked)
         )
         return {"only class": Member(of_cells, held_out)}
-    if lesson.structure.design is None:
-        return FITTERS[0](lesson)
-    if stands_alone(lesson):
+    if lesson.structure.design is not None and stands_alone(lesson):
         return fit_self_training(lesson)
-    members = {name: member for fit in FITTERS for name, member in fit(lesson).items()}
-    start = np.sum(
-        [weight * members[name].of_cells for name, weight in stack(members, lesson).items()], axis=0
-    )
+    members = fit_diffusions(lesson)
+    if lesson.structure.design is None or _settled(members, lesson):
+        return members
+    members |= {name: member for fit in FITTERS for name, member in fit(lesson).items()}
+    start = _blend(members, lesson).of_cells
     # From a single label only diffusion, which counts all classes alike, finds the rest of a class.
     lone = members["mutual diffusion"].of_cells * (lesson.seeds.class_counts == 1)
     start = lone + start * np.maximum(1 - lone.sum(axis=1, keepdims=True), 0)
     return members | fit_mixture(lesson, start)
+
+
+def _blend(members: dict[str, Member], lesson: Lesson) -> Member:
+    return _weighted_sum([(weight, members[name]) for name, weight in stack(members, lesson).items()])
+
+
+def _weighted_sum(weighted: list[tuple[float, Member]]) -> Member:
+    return Member(
+        np.sum([weight * member.of_cells for weight, member in weighted], axis=0),
+        np.sum([weight * member.held_out for weight, member in weighted], axis=0),
+    )
+
+
+def _settled(members: dict[str, Member], lesson: Lesson) -> bool:
+    """In few columns the graphs miss nothing. If they are sure and never wrong, no other member is needed."""
+    if lesson.rows.design.shape[1] > FEW_COLUMNS or len(lesson.checked) < SETTLING_LABELS:
+        return False
+    blend = _blend(members, lesson)
+    sureness = np.average(blend.of_cells.max(axis=1), weights=lesson.structure.cell_sizes)
+    return bool(
+        sureness > SURE and (blend.held_out.argmax(axis=1) == lesson.seeds.codes[lesson.checked]).all()
+    )
 
 
 def _from_cells(weighted: list[tuple[float, Member]], lesson: Lesson) -> tuple[Array, Array]:
@@ -103,8 +128,7 @@ def _from_cells(weighted: list[tuple[float, Member]], lesson: Lesson) -> tuple[A
         return np.zeros((len(cell_of), n_classes), np.float32), np.zeros(
             (len(lesson.checked), n_classes), np.float32
         )
-    of_cells = np.sum([weight / total * member.of_cells for weight, member in weighted], axis=0)
-    held_out = np.sum([weight / total * member.held_out for weight, member in weighted], axis=0)
+    of_cells, held_out, *_ = _weighted_sum([(weight / float(total), member) for weight, member in weighted])
     table = of_cells.take(cell_of, axis=0)
     held_out = smooth_held_out(structure.walk, table, seeds.landmarks[lesson.checked], held_out)
     return total * normalized(smooth(structure.walk, table, seeds)), total * held_out

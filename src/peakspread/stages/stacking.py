@@ -38,6 +38,7 @@ LIKELIHOOD, AGREEMENT, BREADTH = 3.9, 0.5, 3.4
 LONE_FIT = 5.5  # lone labels cannot be held out, so their agreement and breadth count this much more
 CONDUCTANCE = (1.0, 4.0)  # on the density-weighted graph and on the mutual-neighbor graph
 LEAST_WEIGHT = 0.04  # a member with less would hardly change a result, and would cost time for every row
+LEAST_ROUTE = 0.1  # likewise for all the members that score rows directly, and for all that use landmarks
 
 
 def stack(members: dict[str, Member], lesson: Lesson) -> dict[str, float]:
@@ -53,6 +54,9 @@ def stack(members: dict[str, Member], lesson: Lesson) -> dict[str, float]:
     ]
     weights = softmax(np.array([scores]))[0].astype(np.float64)
     weights[weights < LEAST_WEIGHT] = 0
+    direct = np.array([member.model is not None for member in members.values()])
+    for route in direct, ~direct:
+        weights[route] *= weights[route].sum() >= LEAST_ROUTE * weights.sum()
     weights /= weights.sum()
     return {name: float(weight) for name, weight in zip(members, weights, strict=True) if weight}
 

@@ -91,7 +91,7 @@ class Grower:
 def _menu(chances: Array) -> Array:
     """List the columns, each as often as its chance."""
     ends = np.cumsum(chances)
-    return np.searchsorted(ends, (np.arange(MENU_SIZE) + 0.5) / MENU_SIZE * ends[-1])
+    return np.asarray(np.searchsorted(ends, (np.arange(MENU_SIZE) + 0.5) / MENU_SIZE * ends[-1]))
 
 
 def column_gains(trees: Sequence[Tree], n_columns: int) -> Array:

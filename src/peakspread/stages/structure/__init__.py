@@ -114,7 +114,7 @@ def build_structure(
         anchors = index.anchor(pool, device, (landmarks.sampled, landmarks.of_sampled), points)
     # Where the landmarks are only a sample, finer cells would cost time and tell no more.
     cells = find_cells(graphs[-1].links, points.shape[1] if 2 * len(landmarks.sampled) > len(pool) else 0)
-    center_graphs = [Graph(between_cells(links, cells), shift) for links, shift in graphs]
+    center_graphs = map_blocks(lambda one: _coarsened(graphs[one.start], cells), len(graphs), 1)
     sizes = np.bincount(cells.of_row, landmarks.counts)
     return Structure(
         pool,
@@ -131,6 +131,10 @@ def build_structure(
         cell_means=membership(cells, landmarks.counts.astype(np.float32)) @ landmarks.points / sizes[:, None],
         parts=connected_components(center_graphs[-1].links, directed=False)[1],
     )
+
+
+def _coarsened(graph: Graph, cells: Cells) -> Graph:
+    return Graph(between_cells(graph.links, cells), graph.shift)
 
 
 def _link_points(
