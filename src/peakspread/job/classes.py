@@ -55,8 +55,9 @@ def _given_vectors(meanings: list[Any], features: Features) -> Array:
     if not features.embeddings:
         raise InputError("The classes are given as vectors, but no column holds embeddings.")
     length = features.embeddings[0].shape[1]
-    if any(meaning is not None and np.shape(meaning) != (length,) for meaning in meanings):
-        raise InputError(f"Each class's vector must have {length} numbers, as the table's embeddings do.")
+    for vector in (np.asarray(meaning) for meaning in meanings if meaning is not None):
+        if vector.shape != (length,) or vector.dtype.kind not in "fiu" or not np.isfinite(vector).all():
+            raise InputError(f"Each class's vector must have {length} numbers, as the table's embeddings do.")
     return np.array([np.full(length, np.nan) if m is None else m for m in meanings], np.float32)
 
 
