@@ -9,6 +9,7 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.evidence import Evidence
 from peakspread.stages.assessment.novelty import cell_support
 from peakspread.stages.assessment.reliability import Curve, design, fit_curve, usual_curve, with_confidence
+from peakspread.stages.named_classes import named_codes
 from peakspread.stages.neighbors import FEW_COLUMNS
 
 # With one label a class the ensemble is far less often right than it is sure, except in few dimensions,
@@ -54,7 +55,7 @@ def check_labels(evidence: Evidence) -> Checks:
 def _prior(evidence: Evidence) -> Array:
     counts = evidence.seeds.class_counts
     usual = usual_curve(len(counts))
-    if evidence.examples.class_vectors is not None:  # a class's name is worth several labels
+    if len(named_codes(evidence.examples)):  # a class's name is worth several labels
         return usual
     lone = LONE_IN_FEW_COLUMNS if 0 < evidence.structure.cell_means.shape[1] <= FEW_COLUMNS else LONE
     return np.asarray(usual + (lone - usual) * (len(counts) / counts.sum()) ** 2)
