@@ -41,6 +41,13 @@ def test_the_next_batch_covers_isolated_regions_and_doubtful_boundaries():
     assert np.median(np.abs(X[linked, 0] - 2)) < 1
 
 
+def test_a_second_class_is_found_where_no_row_is_denser_than_another():
+    X = np.indices((4,) * 5).reshape(5, -1).T
+    truth = ((X[:, -1] > 1) & (X[:, -2] > 1)).astype(int)
+    model = PeakSpreading(unlabeled=-1).fit(X, labels_at([0, 1], truth))
+    assert truth[model.suggest(30)].any()
+
+
 @pytest.mark.parametrize("n", [0, 700, 10_000, 20_000])
 def test_any_number_of_rows_can_be_asked_for(n):
     X = np.random.default_rng(0).random((15_000, 2))

@@ -75,7 +75,8 @@ def find_marks(counts: Mapping[str, int], n_rows: int, listed: Collection[str], 
     if len(classes) > 1 and not listed:
         (top, most), (second, next_most) = Counter(classes).most_common(2)
         census = _Census(top, most, {second: next_most}, n_rows - sum(classes.values()), n_rows)
-        if census.dwarfs or (census.leads and most > 2 * next_most):
+        # Beside far more empty cells it was typed as a label, however lopsided the classes.
+        if (census.dwarfs and 2 * most > census.n_empty) or (census.leads and most > 2 * next_most):
             marks.suspects.add(top)
     return marks
 

@@ -78,7 +78,10 @@ def _doubtful(
     waits = np.random.default_rng(len(excluded)).exponential(np.sqrt(np.bincount(codes))[codes])
     waits[excluded] = np.inf
     size = min(N_SCORED, int(np.count_nonzero(waits < np.inf)))
-    if not size or len(seeds.class_counts) == 1 or structure.design is None:  # which has no coordinates
+    if not size or structure.design is None:  # which has no coordinates
+        return
+    if len(seeds.class_counts) == 1:  # typical rows may all be of that class, and chance finds another
+        yield from np.argsort(waits)[:size].tolist()
         return
     rows = np.sort(np.argpartition(waits, size - 1)[:size])
     best = np.partition(stacked.probabilities(structure, rows), -2, axis=1)[:, -2:]
