@@ -47,7 +47,9 @@ def load_sets(options):
                 table = pl.read_csv(files[name], infer_schema_length=None)
                 X, truth = table.drop("label"), table["label"].to_numpy()
             rows = np.sort(np.random.default_rng(0).permutation(len(truth))[:N_ROWS])
-            yield f"{suite}-{name}", X[rows], *np.unique(truth[rows], return_inverse=True)
+            names, truth = np.unique(truth[rows], return_inverse=True)
+            # Only texts gain from the classes' names.
+            yield f"{suite}-{name}", X[rows], names if suite == "texts" else np.arange(len(names)), truth
 
 
 def by_class(truth, rows, n_each):
