@@ -66,7 +66,7 @@ def labelings(X, names, truth, n_draws, seed):
     """Yield each run's way and budget, its fitted model, its labels, and the labels of 50 rows later."""
     rng, n_classes = np.random.default_rng(seed), truth.max() + 1
     options = {"text": "text"} if getattr(X, "columns", None) == ["text"] else {}
-    model = PeakSpreading(**options).fit(
+    model = PeakSpreading(unlabeled="", **options).fit(
         X, named(names, card.reveal(truth, by_class(truth, np.arange(len(truth)), 1)))
     )
     budgets = [budget for budget in BUDGETS if budget <= 0.4 * len(truth)]

@@ -150,6 +150,22 @@ def test_too_few_labels_give_no_figures(apart, rows):
     assert assessment.confused == []
 
 
+@pytest.mark.filterwarnings("error")
+@quick
+@given(seeds, st.integers(1, 5), st.sampled_from([1, 12, 40, 80]), st.sampled_from([0, 3, 15]))
+def test_any_labels_give_ordered_figures(seed, n_classes, n_labels, n_audited):
+    rng = np.random.default_rng(seed)
+    table = Table(rng.integers(4, size=(80, 4)).astype(float), rng.integers(n_classes, size=80))
+    assessment = table.fit(np.arange(n_labels), np.arange(80)[80 - n_audited :]).assessment
+    intervals = np.array([assessment.accuracy, *assessment.shares, *assessment.precision, *assessment.recall])
+    estimates, low, high = intervals[~np.isnan(intervals).all(axis=1)].T
+    assert ((low >= 0) & (low <= estimates) & (estimates <= high) & (high <= 1)).all()
+    if assessment.kind:
+        assert sum(share.estimate for share in assessment.shares) == pytest.approx(1)
+        assert not assessment.advice.gain < 0
+    assert 0 <= assessment.cutoff(0.6).share <= 1
+
+
 def test_an_audit_measures_and_teaches_nothing(uneven):
     taught, audited = np.split(uneven.random(130), [30])
     fit = uneven.fit(taught, audited)

@@ -8,12 +8,7 @@ import numpy as np
 
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment import classes
-from peakspread.stages.assessment.accuracy import (
-    Cutoff,
-    find_cutoff,
-    held_out_accuracy,
-    with_audit,
-)
+from peakspread.stages.assessment.accuracy import Cutoff, find_cutoff, held_out_accuracy, with_audit
 from peakspread.stages.assessment.advice import Advice, advise, last_labels
 from peakspread.stages.assessment.calibration import Calibration
 from peakspread.stages.assessment.confusion import Confusion, Tested, estimate_confusion, expect

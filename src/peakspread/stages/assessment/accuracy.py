@@ -8,14 +8,7 @@ from scipy.special import expit, logit
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.calibration import Checks, check_labels
 from peakspread.stages.assessment.evidence import Evidence
-from peakspread.stages.assessment.intervals import (
-    UNKNOWN,
-    Interval,
-    angle,
-    around,
-    binomial_interval,
-    reuse,
-)
+from peakspread.stages.assessment.intervals import UNKNOWN, Interval, angle, around, binomial_interval, reuse
 from peakspread.stages.assessment.reliability import design
 from peakspread.stages.assessment.selection import drawn_by_class
 
@@ -23,9 +16,10 @@ MIN_CHECKED = 10
 FULL_AUDIT, AUDIT_SHARE = 100, 0.2  # so many audited rows, or this share of the others, speak alone
 MOST_LONE = 1 / 3  # of the labels may be the only ones of their class
 # Of a plain count's variance. However sure the model is, the labels can miss a rare kind of error.
-LEAST_VARIANCE = 1.15
+LEAST_VARIANCE = 1.05
 # With as many labels of each class, the classes' sizes are unknown. That adds this variance to the log odds.
-UNKNOWN_SIZES = 0.025
+UNKNOWN_SIZES = 0.05
+CONTINUITY = 0.3  # of a label, so that labels without a miss leave room for a perfect result
 EXTRAPOLATION = 0.4  # the curve's error, as a share of the correction that it makes to the labels' hit rate
 
 
@@ -40,7 +34,6 @@ class Cutoff(NamedTuple):
 def held_out_accuracy(evidence: Evidence, support: Array) -> Interval:
     """Average the reliability curve over the unlabeled rows. `support` is that of each cell."""
     counts, checks = evidence.seeds.class_counts, check_labels(evidence)
-    lone = np.count_nonzero(counts == 1) / max(counts.sum(), 1)
     n_checked, lone = len(checks.hits), np.count_nonzero(counts == 1) / max(counts.sum(), 1)
     if n_checked < MIN_CHECKED or len(counts) == 1 or lone > MOST_LONE:
         return UNKNOWN
@@ -50,7 +43,7 @@ def held_out_accuracy(evidence: Evidence, support: Array) -> Interval:
     unknown = max(lone / 2, 1 - float(np.average(support, weights=evidence.structure.cell_sizes)))
     estimate = mean * (1 - unknown)
     below, above = np.hypot(around(mean, variance) - mean, mean * unknown)
-    above += 0.4 / n_checked  # for continuity: labels without a miss leave room for a perfect result
+    above += CONTINUITY / n_checked
     return Interval(estimate, float(max(estimate - below, 0)), float(min(estimate + above, 1)))
 
 
@@ -110,5 +103,5 @@ def with_mean(chances: Array, weights: Array, mean: float) -> Array:
     """Shift the log odds of all `chances` alike, so that they have this weighted mean."""
     log_odds, shifts = logit(chances.astype(np.float64).clip(1e-4, 1 - 1e-4)), np.linspace(-12, 12, 193)
     counts, edges = np.histogram(log_odds, 256, (-10, 10), weights=weights)
-    means = expit(shifts[:, None] + (edges[1:] + edges[:-1]) / 2) @ counts / max(counts.sum(), 1)
+    means = expit(shifts[:, None] + (edges[1:] + edges[:-1]) / 2) @ counts / counts.sum()
     return np.asarray(expit(log_odds + np.interp(mean, means, shifts)))

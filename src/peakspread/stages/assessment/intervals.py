@@ -7,7 +7,7 @@ import numpy as np
 from peakspread.stages.arrays import Array
 
 Z = 1.645  # standard deviations
-REUSE = 4.0
+REUSE = 4.0  # fitted, so that the intervals hold on 50 sets
 
 
 class Interval(NamedTuple):

@@ -19,7 +19,7 @@ SLIP_RATES = np.geomspace(0.002, 0.15, 12)  # equally likely before the labels a
 POWERS = np.geomspace(0.7, 10, 8)
 LOG_PRIOR = -np.square(np.log(POWERS / 5) / 0.4) / 2
 FLOOR = 0.005
-LISTED = (0.27, 0.6)  # the least doubt of a suspect, with a good model and with a poor one
+LISTED = (0.33, 0.6)  # the least doubt of a suspect, with a good model and with a poor one
 MAX_FITTED = 2000
 
 
