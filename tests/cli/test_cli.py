@@ -143,7 +143,7 @@ def test_min_confidence_blanks_only_the_doubtful_rows(cli, blobs):
         ("x,label\n", [], "no rows"),
         ("x,label\n1.5,\n2,\n", [], "No row is labeled"),
         ("x,kind\n1.5,a\n2,\n", [], "--label-column"),
-        ("x,label\n1.5,a\n2,\n", ["--label-column", "kind"], "'kind', named by `label-column`, is missing"),
+        ("x,label\n1.5,a\n2,\n", ["--label-column", "kind"], "'kind', named for the labels, is missing"),
         ("x,label\n1.5,a\n2,\n", ["--features", "z"], "'z', named by `features`, is missing"),
         ("x,label\n1.5,a\n2,\n", ["--features", "label"], "cannot be a feature"),
         ("x,class,label\n1.5,a,b\n2,,\n", [], "class, label"),
@@ -182,7 +182,7 @@ def test_limits_are_refused(cli):
 
 
 def test_evaluate_takes_minus_one_for_a_class(cli, blobs, monkeypatch):
-    monkeypatch.setattr("peakspread.cli.evaluation.DRAWS", 1)
+    monkeypatch.setattr("peakspread.job.evaluation.DRAWS", 1)
     blobs().with_columns(label=pl.Series([-1, 1] * 30)).write_csv("in.csv")
     status, out, _ = cli.run("evaluate", "in.csv", "--plot", "curves.png")
     assert status == 0
@@ -193,7 +193,7 @@ def test_evaluate_takes_minus_one_for_a_class(cli, blobs, monkeypatch):
 
 @pytest.mark.parametrize("marker", [None, -1])
 def test_evaluate_scores_only_the_labeled_rows(cli, marker, monkeypatch):
-    monkeypatch.setattr("peakspread.cli.evaluation.DRAWS", 1)
+    monkeypatch.setattr("peakspread.job.evaluation.DRAWS", 1)
     group = np.arange(200) % 2
     labels = [*group[:40].tolist(), *[marker] * 160]
     pl.DataFrame({"x": 10 * group + np.random.default_rng(0).random(200), "label": labels}).write_csv(

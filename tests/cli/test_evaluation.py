@@ -4,8 +4,9 @@ from matplotlib.image import imread
 from sklearn.datasets import make_blobs
 
 from peakspread import PeakSpreading
-from peakspread.cli import evaluation
-from peakspread.cli.evaluation import Curves, format_curves, plot_curves
+from peakspread.cli.evaluation import format_curves, plot_curves
+from peakspread.job import evaluation
+from peakspread.job.evaluation import Curves
 from peakspread.stages.features import Features
 from peakspread.stages.learner import Examples, build_structure
 

@@ -135,3 +135,11 @@ def test_a_form_of_the_first_release_loads(given, kind):
         assert given(RELEASED / f"table.{kind}", form["row", "label", "row_check"]).by_row == expected
     with pytest.raises(InputError, match="belongs to other data"):
         given(pl.DataFrame({"x": range(50, 70)}), form)
+
+
+@pytest.mark.parametrize("flag", ["--label-column", "--id-column"])
+def test_a_missing_column_is_refused_with_the_flag_that_names_it(cli, flag):
+    pl.DataFrame({"x": [0, 9], "label": ["cat", "dog"]}).write_csv("pets.csv")
+    refusal = cli.refusal("label", "pets.csv", flag, "tail")
+    assert f"Pass {flag}." in refusal
+    assert "`" not in refusal

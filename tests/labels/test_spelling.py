@@ -124,7 +124,7 @@ def test_labels_match_the_listed_names_loosely(given):
     assert (found.by_row, found.labels.classes.tolist()) == ({0: "Cat", 2: "Dog"}, ["Cat", "Dog", "Fox"])
     table_of([2.0, None, -1.0]).write_parquet("in.parquet")
     assert given(Path("in.parquet"), classes=read_class_list(["1,2"])).by_row == {0: 2}
-    with pytest.raises(InputError, match=r"'KITEN' in row 2 is no listed class. The nearest is 'kitten'"):
+    with pytest.raises(InputError, match=r"'KITEN' is no listed class. The nearest is 'kitten'"):
         given(table_of(["pup", "KITEN"]), classes=read_class_list(["kitten", "pup"]))
 
 

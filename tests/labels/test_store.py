@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from peakspread.errors import InputError
 from peakspread.labels.labels import class_array, make_labels
-from peakspread.labels.ledger import Ledger
+from peakspread.labels.ledger import Ledger, with_store
 from peakspread.labels.overlay import Overlay
 from peakspread.labels.store import Entry, LabelStore, is_store
 from peakspread.sources.table import MemoryTable
@@ -18,7 +18,9 @@ GIVEN = make_labels(np.array([0, 1, 2]), np.array([0, 1, 1]), class_array(["a", 
 names, rows = st.sampled_from("abcd"), st.integers(0, 5)
 entries = st.one_of(
     st.builds(lambda name, row: Entry("", "label", name, row=row), names, rows),
-    st.builds(lambda action, row: Entry("", action, row=row), st.sampled_from(["skip", "clear"]), rows),
+    st.builds(
+        lambda action, row: Entry("", action, row=row), st.sampled_from(["skip", "untick", "clear"]), rows
+    ),
     st.builds(lambda name, former: Entry("", "rename", name, former), names, names),
     st.builds(lambda former: Entry("", "delete", former=former), names),
 )
@@ -31,8 +33,15 @@ def as_dict(labels):
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.lists(entries, max_size=10))
 def test_steps_come_to_what_editing_the_column_would(steps):
-    column = as_dict(GIVEN)
+    column, untouched = as_dict(GIVEN), as_dict(GIVEN)
     for step in steps:
+        if step.action in ("skip", "untick"):
+            continue
+        if (
+            step.action == "label"
+        ):  # a deleted class comes back with the labels that were given under its name
+            column |= {row: name for row, name in untouched.items() if name == step.label and not column[row]}
+        untouched.pop(step.row, None)
         changed = [step.row] if step.former is None else [row for row in column if column[row] == step.former]
         column |= dict.fromkeys(changed, step.label)
     labels = Overlay(steps, GIVEN).labels
@@ -44,6 +53,36 @@ def test_a_corrected_audit_stays_one_and_a_skip_is_kept():
     steps = [Entry("1", "label", "a", row=4, asked="audit"), Entry("2", "skip", row=5)]
     labels = Overlay([*steps, Entry("3", "label", "b", row=4, asked="chosen")], GIVEN).labels
     assert (labels.audited.tolist(), labels.skipped.tolist()) == ([4], [5])
+
+
+def test_a_skipped_audit_row_is_no_audit_when_labeled_otherwise():
+    skips = [Entry("1", "skip", row=row, asked="audit") for row in (2, 4)]
+    labels = Overlay([*skips, Entry("2", "label", "b", row=4, asked="bulk")], GIVEN).labels
+    assert (labels.rows.tolist(), labels.audited.tolist(), labels.skipped.tolist()) == ([0, 1, 2, 4], [], [])
+
+
+def test_given_labels_of_a_deleted_class_are_told_of_and_come_back_with_it(tmp_path):
+    table = MemoryTable("table", pl.DataFrame({"word": list("xyz")}))
+    with closing(LabelStore(tmp_path / "store")) as store:
+        store.add([Entry("1", "delete", former="b")])
+        assert as_dict(with_store(GIVEN, store.path, table, None).labels) == {0: "a"}
+        store.add([Entry("2", "add", "b")])
+        assert as_dict(with_store(GIVEN, store.path, table, None).labels) == as_dict(GIVEN)
+    [note] = table.notes
+    assert note.startswith("2 of the given labels are unused")
+
+
+def test_the_command_takes_the_classes_of_a_store_with_the_listed_ones(cli):
+    pl.DataFrame({"x": [0.0, 0.5, 9.0, 9.5], "label": ["cat", None, "dog", None]}).write_csv("pets.csv")
+    with closing(LabelStore("store")) as store:
+        store.add([Entry("1", "add", "emu"), Entry("1", "rename", "hound", "dog")])
+    result = cli.table("label", "pets.csv", "--labels", "store", "--classes", "cat", "dog")
+    assert result[:, -3].to_list() == ["cat", "cat", "hound", "hound"]
+
+
+def test_an_unlisted_class_with_no_row_is_refused():
+    with pytest.raises(InputError, match="'c' is no listed class"):
+        Overlay([Entry("1", "add", "c")], GIVEN).labels.within(["a", "b"])
 
 
 @pytest.mark.parametrize(("new", "classes"), [("12", [7, 12]), ("012", ["7", "012"]), ("x", ["7", "x"])])

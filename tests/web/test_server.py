@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from pathlib import Path
+from unittest.mock import Mock
 from urllib.request import url2pathname
 
 import httpx
@@ -15,12 +16,15 @@ from PIL import Image
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
+from peakspread.errors import InputError
 from peakspread.job import Job, Settings
 from peakspread.labels.labels import Labels
 from peakspread.labels.ledger import Ledger
 from peakspread.labels.store import Entry, LabelStore
 from peakspread.progress import watching
 from peakspread.sources.table import MemoryTable
+from peakspread.web import views
+from peakspread.web.downloads import write_download
 from peakspread.web.guard import MAX_REQUEST_BYTES, Guard
 from peakspread.web.server import _listen
 from peakspread.web.workspace import Workspace
@@ -139,10 +143,10 @@ def test_every_screen_answers_with_no_labels_and_with_all(serve, animals):
 
 
 def test_a_step_is_saved_while_a_refit_runs_and_a_failed_refit_is_told(animals, tmp_path, monkeypatch):
-    table, tasks = MemoryTable("animals", animals().drop("label")), []
+    table, tasks = MemoryTable("animals", animals().rename({"label": "kind"})), []
     with watching(lambda task, done, total: tasks.append(task)):
         workspace = Workspace(
-            table, Settings(), Labels(), 150, Ledger(LabelStore(tmp_path / "store"), table, None)
+            table, Settings("kind"), Labels(), 150, Ledger(LabelStore(tmp_path / "store"), table, "kind")
         )
     assert "Finding similar rows" in tasks
     started, finish = threading.Event(), threading.Event()
@@ -159,8 +163,24 @@ def test_a_step_is_saved_while_a_refit_runs_and_a_failed_refit_is_told(animals, 
     workspace.record([Entry("b", "label", "dog", row=1)])
     assert len(LabelStore(tmp_path / "store").entries()) == 2
     finish.set()
-    with pytest.raises(ValueError, match="MemoryError"):
+    with pytest.raises(RuntimeError, match="Refitting failed"):  # not the user's fault
         workspace.current_job()
+    assert views.state(workspace)["failure"] == "MemoryError"
+    write_download("labels", workspace, tmp_path / "labels.csv")
+    assert pl.read_csv(tmp_path / "labels.csv")["row", "kind"].rows() == [(1, "cat"), (2, "dog")]
+
+
+@pytest.mark.parametrize("error", [InputError("damaged"), OSError("gone")])
+def test_an_unreadable_step_of_another_server_does_not_end_this_one(animals, tmp_path, monkeypatch, error):
+    table = MemoryTable("animals", animals().drop("label"))
+    workspace = Workspace(
+        table, Settings(), Labels(), 150, Ledger(LabelStore(tmp_path / "store"), table, None)
+    )
+    monkeypatch.setattr("peakspread.web.workspace._LOOK_ELSEWHERE_SECONDS", 0)
+    monkeypatch.setattr(workspace.ledger, "entries", Mock(side_effect=[error, KeyboardInterrupt]))
+    LabelStore(tmp_path / "store").add([Entry("1", "add", "emu")])
+    with pytest.raises(KeyboardInterrupt):
+        workspace.keep_up()
 
 
 def test_what_cannot_be_served_is_refused_in_plain_words(cli, animals):

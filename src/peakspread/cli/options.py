@@ -62,7 +62,8 @@ def read_given(table: Table, options: Namespace, mostly_labeled: bool = False) -
         mostly_labeled=mostly_labeled,
     )
     for name in stores:
-        given.labels = with_store(given.labels, name, table, given.column)
+        overlay = with_store(given.labels, name, table, given.column)
+        given.labels, given.classes = overlay.labels, overlay.listed(given.classes)
     return given
 
 

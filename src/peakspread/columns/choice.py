@@ -41,7 +41,7 @@ class Overrides(NamedTuple):
         return Overrides(
             *(
                 [
-                    find_column(name, columns, f"`{option}`")
+                    find_column(name, columns, f"by `{option}`")
                     for entry in entries
                     for name in ([entry] if entry in columns else entry.split(","))
                 ]

@@ -57,7 +57,7 @@ class Encoder(NamedTuple):
         """Find the columns in another table, which may spell and order them otherwise."""
         exact = set(names)
         columns = [
-            c if c.name in exact else c._replace(name=find_column(c.name, names, "the model"))
+            c if c.name in exact else c._replace(name=find_column(c.name, names, "by the model"))
             for c in self.columns
         ]
         return self._replace(columns=columns, summaries=())

@@ -7,7 +7,7 @@ import polars as pl
 
 from peakspread.job.job import Job
 from peakspread.labels.label_files import ASKED, AUDIT, CHECK, FORM_COLUMNS, GUESS, ROW, SKIP
-from peakspread.labels.labels import class_order
+from peakspread.labels.labels import Labels, class_order
 from peakspread.labels.matching import row_keys
 from peakspread.sources import files
 from peakspread.sources.names import free_names
@@ -41,12 +41,11 @@ def write_form(
     files.write_form(path, name, pl.DataFrame(columns), job.table.dialect, {label_column: choices})
 
 
-def write_filled_form(path: Path, name: str, job: Job) -> None:
-    """The given labels alone, as a form that still applies when the rows move."""
-    labels = job.labels
+def write_filled_form(path: Path, name: str, job: Job, labels: Labels) -> None:
+    """These labels of the job's table alone, as a form that still applies when the rows move."""
     columns = {
         ROW: labels.rows + 1,
-        "label": labels.classes[labels.codes].tolist(),
+        job.settings.label_column or "label": labels.classes[labels.codes].tolist(),
         ASKED: pl.Series(np.where(np.isin(labels.rows, labels.audited), AUDIT, "")).replace("", None),
         CHECK: row_keys(job.cells(labels.rows).drop(job.settings.label_column or [])),
     }

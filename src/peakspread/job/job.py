@@ -186,7 +186,7 @@ class Job:
 
     def _closed(self, *others: Array) -> Array:
         """The pool's rows that need no asking."""
-        places = self._sample.pool.places(np.concatenate([self.labels.rows, self.labels.skipped, *others]))
+        places = self._sample.pool.places(np.concatenate([self.labels.closed, *others]))
         return np.unique(places[places >= 0])
 
     def suspects(self) -> Suspects:
@@ -200,8 +200,7 @@ class Job:
         places = self._sample.pool.places(rows)
         if (places >= 0).all():
             return self._sample.cells[places]
-        distinct, order = np.unique(rows, return_inverse=True)
-        return self.table.gather(distinct)[order]
+        return self.table.pick(rows)
 
     def explain(self, rows: Array) -> Explanation:
         rows = np.atleast_1d(rows)

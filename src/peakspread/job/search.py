@@ -63,7 +63,7 @@ def similar_rows(job: Job, turn: int, n: int) -> Array:
     so that most can be confirmed, but not its surest, which would teach it nothing.
     """
     codes, confidence, _ = job.pool_labeling()
-    is_open = ~np.isin(job.pool, np.concatenate([job.labels.rows, job.labels.skipped])) & (codes >= 0)
+    is_open = ~np.isin(job.pool, job.labels.closed) & (codes >= 0)
     classes, sizes = np.unique(codes[is_open], return_counts=True)
     if not len(classes):
         return np.empty(0, np.int64)

@@ -22,7 +22,7 @@ _SYMBOL = 2  # letters. In so short a name, letter case often has a meaning: Co 
 
 def find_label_column(columns: Sequence[str], stated: str | None) -> str | None:
     if stated is not None:
-        return find_column(stated, columns, "`label-column`")
+        return find_column(stated, columns, "for the labels", "label-column")
     found = matching(LABEL_NAMES, columns)
     if len(found) > 1:
         raise InputError(f"Each of the columns {listed(found)} may hold the labels.", "label-column")

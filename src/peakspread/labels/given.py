@@ -8,11 +8,11 @@ import polars as pl
 
 from peakspread.errors import InputError
 from peakspread.labels.classes import Classes, LabelColumn, find_label_column
-from peakspread.labels.identifiers import identifiers
+from peakspread.labels.identifiers import find_id_column, identifiers
 from peakspread.labels.label_files import ROW, LabelFile, read_label_file
 from peakspread.labels.labels import Labels, make_labels, noting_typos
 from peakspread.labels.placing import Placer
-from peakspread.sources.names import find_column, matching
+from peakspread.sources.names import matching
 from peakspread.sources.table import Table
 from peakspread.stages.arrays import Array
 
@@ -67,7 +67,7 @@ class GivenLabels:
                 if names:
                     return cells[: self.n_rows].select(names)
         if stated:
-            find_column(stated, table.columns, "`id-column`")
+            find_id_column(stated, table.columns)
         return pl.DataFrame()
 
     def _merged(self, columns: list[LabelColumn], classes: Classes, placer: Placer) -> Labels:

@@ -9,6 +9,7 @@ import polars as pl
 
 from peakspread.errors import InputError
 from peakspread.labels.matching import row_digests
+from peakspread.sources.names import find_column
 from peakspread.sources.table import Table, as_text
 from peakspread.stages.arrays import Array
 
@@ -16,6 +17,10 @@ Spelling = Callable[[pl.DataFrame], pl.Series]
 
 _NAMED = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)([\W_]|$))|[a-z]I[dD]$")
 _FILE_NAME = r"\.[A-Za-z]\w{1,3}\s*$"
+
+
+def find_id_column(stated: str, columns: Sequence[str]) -> str:
+    return find_column(stated, columns, "as the identifier", "id-column")
 
 
 def identifiers(cells: pl.DataFrame) -> list[str]:

@@ -30,6 +30,11 @@ class Labels(NamedTuple):
     maybe_markers: tuple[int, ...] = ()  # the codes of classes that may mean "unlabeled"
     maybe_two: tuple[dict[str, Array], ...] = ()  # for a class in several letter cases, the rows of each
 
+    @property
+    def closed(self) -> Array:
+        """The rows that need no asking."""
+        return np.concatenate([self.rows, self.skipped])
+
     def of_rows(self, start: int, stop: int) -> "Labels":
         inside = slice(*np.searchsorted(self.rows, [start, stop]))
         return Labels(self.rows[inside], self.codes[inside])
@@ -55,13 +60,9 @@ class Labels(NamedTuple):
         listed, labeled = list(classes), self.classes.tolist()
         check_class_count(len(listed))
         for name in (name for name in labeled if name not in listed):
-            row = self.rows[self.codes == labeled.index(name)][0]
             by_text = {str(other).casefold(): other for other in listed}
             [nearest] = get_close_matches(str(name).casefold(), by_text, n=1, cutoff=0)
-            raise InputError(
-                f"The label {name!r} in row {row + 1:,} is no listed class. "
-                f"The nearest is {by_text[nearest]!r}."
-            )
+            raise InputError(f"The label {name!r} is no listed class. The nearest is {by_text[nearest]!r}.")
         names = class_array([*labeled, *(name for name in listed if name not in labeled)])
         return self._replace(classes=names, typos=_NONE, maybe_markers=(), maybe_two=())
 

@@ -49,8 +49,8 @@ class Ledger:
         self.store.add(marked)
 
 
-def with_store(given: Labels, path: str, table: Table, label_column: str | None) -> Labels:
-    """The labels after the steps in the store at `path`."""
+def with_store(given: Labels, path: str, table: Table, label_column: str | None) -> Overlay:
+    """Where the steps in the store at `path` lead."""
     with closing(LabelStore(path)) as store:
         ledger = Ledger(store, table, label_column)
         entries = ledger.entries()
@@ -60,4 +60,9 @@ def with_store(given: Labels, path: str, table: Table, label_column: str | None)
         table.notes.append(
             f"{ledger.n_lost:,} of the labels in {path} are unused: their rows are gone or changed."
         )
-    return Overlay(entries, given).labels
+    overlay = Overlay(entries, given)
+    if overlay.n_removed:
+        table.notes.append(
+            f"{overlay.n_removed:,} of the given labels are unused: {path} deletes their class."
+        )
+    return overlay

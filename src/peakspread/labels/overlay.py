@@ -1,6 +1,6 @@
 """Lay the steps of a label store over the labels that the table and the forms give."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,17 +22,42 @@ class Overlay:
         self.answers: dict[int, Entry] = {}  # each row's last entry, oldest first
         self.names = dict.fromkeys(names)  # the classes, oldest first
         self.became: dict[str, str | None] = {name: name for name in names}
+        self._overruled = np.array([e.row for e in entries if e.action in ("label", "clear")], np.int64)
         for entry in entries:
             if entry.former is not None:
                 self._rename(entry.former, entry.label)
             elif entry.label is not None:
-                self.names.setdefault(entry.label)
+                self._add(entry.label)
             if entry.row is not None:
-                earlier = self.answers.pop(entry.row, entry)
-                # A row that was drawn at random stays so when its label is corrected.
-                self.answers[entry.row] = entry._replace(asked="audit") if earlier.asked == "audit" else entry
+                self._answer(entry.row, entry)
+        deleted = np.array([self.became[str(name)] is None for name in given.classes.tolist()], bool)
+        # Given labels that count for nothing, since their class is deleted.
+        self.n_removed = len(np.setdiff1d(given.rows[deleted[given.codes]], self._overruled))
         # Until the first step, the job gets the given labels with their doubts, and may refuse them.
         self.labels = self._over(given) if entries else given
+
+    def listed(self, told: Mapping[Any, Any] | None) -> Mapping[Any, Any] | None:
+        """The page may add to the classes that were told. A renamed one keeps its description."""
+        if not told:
+            return told
+        abouts = {self.became.get(str(name)): about for name, about in told.items()}
+        return {name: abouts.get(str(name)) for name in self.labels.classes.tolist()}
+
+    def _add(self, name: str) -> None:
+        """A deleted class that comes back regains its given labels, which may be newer than the deletion."""
+        self.names.setdefault(name)
+        if self.became.get(name, name) is None:
+            self.became[name] = name
+
+    def _answer(self, row: int, entry: Entry) -> None:
+        earlier = self.answers.get(row)
+        if earlier and earlier.label is not None:
+            if entry.action in ("skip", "untick"):
+                return  # passing a row by leaves its label as it is
+            if earlier.asked == "audit":  # a row that was drawn at random stays so when it is corrected
+                entry = entry._replace(asked="audit")
+        self.answers.pop(row, None)
+        self.answers[row] = entry
 
     def _rename(self, former: str, name: str | None) -> None:
         """Merge `former` into the class `name` if there is one, and delete it if `name` is None."""
@@ -44,11 +69,11 @@ class Overlay:
                 self.answers[row] = entry._replace(label=name)
 
     def _over(self, given: Labels) -> Labels:
-        """The labels that result: a step overrules what was given for its row."""
+        """The labels that result: to label or clear a row overrules what was given for it."""
         code_of = {name: code for code, name in enumerate(self.names)}
         became = {old: code_of[name] for old, name in self.became.items() if name is not None}
         recoded = np.array([became.get(str(name), -1) for name in given.classes.tolist()], np.int64)
-        kept = (recoded[given.codes] >= 0) & ~np.isin(given.rows, list(self.answers))
+        kept = (recoded[given.codes] >= 0) & ~np.isin(given.rows, self._overruled)
         labeled = {
             row: code_of[entry.label] for row, entry in self.answers.items() if entry.label is not None
         }
@@ -56,7 +81,7 @@ class Overlay:
         codes = np.concatenate([recoded[given.codes[kept]], np.fromiter(labeled.values(), np.int64)])
         order, classes = np.argsort(rows), _typed(list(self.names), given.classes)
         labels = make_labels(rows[order], codes[order], classes)
-        audited = [*given.audited, *(row for row, entry in self.answers.items() if entry.asked == "audit")]
+        audited = [*given.audited, *(row for row in labeled if self.answers[row].asked == "audit")]
         skipped = [*given.skipped, *(row for row, entry in self.answers.items() if entry.action == "skip")]
         slips = {str(name) for name in given.classes[given.typos].tolist()}
         slips -= {entry.label for entry in self.answers.values()}

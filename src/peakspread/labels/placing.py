@@ -8,10 +8,10 @@ import polars as pl
 
 from peakspread.errors import InputError
 from peakspread.labels import format_1
-from peakspread.labels.identifiers import identifiers, join
+from peakspread.labels.identifiers import find_id_column, identifiers, join
 from peakspread.labels.label_files import CHECK, ROW, LabelFile, wrong_length
 from peakspread.labels.matching import KEY, locate, row_digests
-from peakspread.sources.names import find_column, matching
+from peakspread.sources.names import matching
 from peakspread.sources.table import Table
 from peakspread.stages.arrays import Array
 
@@ -116,14 +116,14 @@ class Placer(NamedTuple):
         found = matching([self.id_column], names)
         if not found and (not names or file.words(ROW) is not None):
             return {}
-        theirs = names[0] if len(names) == 1 else find_column(self.id_column, names, "`id-column`")
-        return {find_column(self.id_column, self.table.columns, "`id-column`"): theirs}
+        theirs = names[0] if len(names) == 1 else find_id_column(self.id_column, names)
+        return {find_id_column(self.id_column, self.table.columns): theirs}
 
     def _cells(self, rows: Array) -> pl.DataFrame | None:
         if not ((rows >= 0) & (rows < self.n_rows)).all():
             return None
-        distinct, order = np.unique(rows, return_inverse=True)
-        return self.table.gather(distinct)[order].drop(self.label_column or [])
+        cells: pl.DataFrame = self.table.pick(rows)
+        return cells.drop(self.label_column or [])
 
     def _in_range(self, file: LabelFile, lines: Array) -> Array:
         rows = _numbers(file)[lines]

@@ -18,12 +18,12 @@ def matching(wanted: Sequence[str], columns: Sequence[str]) -> list[str]:
     return [column for column in columns if plain_name(column) in plain]
 
 
-def find_column(name: str, columns: Sequence[str], needed_by: str) -> str:
+def find_column(name: str, columns: Sequence[str], why: str, *options: str) -> str:
     found = [name] if name in columns else matching([name], columns)
     if len(found) != 1:
         problem = "matches several columns" if found else "is missing"
         raise InputError(
-            f"Column {name!r}, named by {needed_by}, {problem}. The table has {listed(columns)}."
+            f"Column {name!r}, named {why}, {problem}. The table has {listed(columns)}.", *options
         )
     return found[0]
 

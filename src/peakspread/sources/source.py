@@ -41,6 +41,11 @@ class Source:
         """Return the rows with these ascending, distinct numbers."""
         raise NotImplementedError
 
+    def pick(self, rows: Array) -> Cells:
+        """Return these rows in the order asked, repeats included."""
+        distinct, order = np.unique(rows, return_inverse=True)
+        return self.gather(distinct)[order]
+
     def batches(self) -> Iterator[Batch]:
         raise NotImplementedError
 

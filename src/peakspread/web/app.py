@@ -150,14 +150,14 @@ class _Api:
         return Response(jpeg, media_type="image/jpeg", headers={"cache-control": "private, max-age=600"})
 
     def write_download(self, asked: Parameters) -> View:
-        kind, job = self._kind(asked), self._workspace.current_job()
+        kind, workspace = self._kind(asked), self._workspace
         if self._site.has_changed():
             raise InputError(
                 "The input has changed since it was opened. Start peakspread again; no label is lost."
             )
         with self._writing, atomic_path(self._site.scratch / kind) as path:
-            downloads.write_download(kind, job, path)
-        return {"name": downloads.download_name(kind, job)}
+            downloads.write_download(kind, workspace, path)
+        return {"name": downloads.download_name(kind, workspace.model.job)}
 
     def download(self, asked: Parameters) -> Response:
         path = self._site.scratch / self._kind(asked)

@@ -12,14 +12,15 @@ from peakspread.model_file import write_model
 from peakspread.report import write_report
 from peakspread.sources.files import format_of
 from peakspread.sources.files.text_file import split_suffix
+from peakspread.web.workspace import Workspace
 
+_NOTHING = "There is nothing to download yet. Label a few rows first."
 _WRITERS: dict[str, Callable[[Path, str, Job], object]] = {
     "table": lambda path, name, job: Output.of(job).write(path, name),
-    "labels": write_filled_form,
     "model": lambda path, name, job: write_model(path, model_of(job)),
     "report": lambda path, name, job: write_report(path, job, Output.of(job).count()),
 }
-KINDS = tuple(_WRITERS)
+KINDS = (*_WRITERS, "labels")
 
 
 def download_name(kind: str, job: Job) -> str:
@@ -35,7 +36,15 @@ def download_name(kind: str, job: Job) -> str:
     return f"{stem}-{endings.get(kind, 'report.html')}"
 
 
-def write_download(kind: str, job: Job, path: Path) -> None:
-    if job.fit is None or (kind == "labels" and not len(job.labels.rows)):
-        raise InputError("There is nothing to download yet. Label a few rows first.")
-    _WRITERS[kind](path, download_name(kind, job), job)
+def write_download(kind: str, workspace: Workspace, path: Path) -> None:
+    name = download_name(kind, workspace.model.job)
+    if kind == "labels":  # they need no model, so a failed refit must not hold them back
+        labels = workspace.standing.overlay.labels
+        if not len(labels.rows):
+            raise InputError(_NOTHING)
+        write_filled_form(path, name, workspace.model.job, labels)
+    else:
+        job = workspace.current_job()
+        if job.fit is None:
+            raise InputError(_NOTHING)
+        _WRITERS[kind](path, name, job)

@@ -51,9 +51,8 @@ def make_cards(job: Job, display: Display, rows: Array, most: int, asked: str = 
 
 
 def prepare_questions(job: Job, display: Display, overlay: Overlay) -> Questions:
-    unticked = np.array(
-        [row for row, e in overlay.answers.items() if e.action == "untick"][:QUEUED], np.int64
-    )
+    unticked = np.array([row for row, e in overlay.answers.items() if e.action == "untick"], np.int64)
+    unticked = unticked[~np.isin(unticked, job.labels.rows)][:QUEUED]  # a form may have labeled some since
     # Before each class has a label, a random row may be the first of its class, and is better learned from.
     random = job.audit(2 if len(job.labels.rows) >= max(AUDIT_EVERY, 2 * len(overlay.names)) else 0)
     suggested = job.suggest(QUEUED)

@@ -36,7 +36,7 @@ class Model(NamedTuple):
     version: int
     job: Job
     questions: Questions
-    failure: str | None = None  # why `job` is that of an earlier standing
+    failure: Exception | None = None  # why `job` is that of an earlier standing
 
 
 class Workspace:
@@ -71,9 +71,12 @@ class Workspace:
         with self._changed:
             version = self.standing.version
             self._changed.wait_for(lambda: self.model.version >= version)
-        if self.model.failure:
-            raise InputError(self.model.failure)
-        return self.model.job
+            model = self.model
+        if isinstance(model.failure, InputError):
+            raise InputError(str(model.failure), *model.failure.options)
+        if model.failure:
+            raise RuntimeError("Refitting failed.") from model.failure
+        return model.job
 
     def keep_up(self) -> None:
         """Refit whenever the labels change, for ever. Steps that come during a refit share the next one."""
@@ -83,7 +86,7 @@ class Workspace:
             with self._changed:
                 while self.model.version == self.standing.version:
                     self._changed.wait(_LOOK_ELSEWHERE_SECONDS)
-                    with suppress(StoreError):  # the next step will tell the user
+                    with suppress(InputError, OSError):  # the next step will tell the user
                         if self.ledger.store.revision() != self._revision:
                             self._advance()
             model = self._refit(self.standing)
@@ -100,12 +103,7 @@ class Workspace:
         return Standing(version, entries, Overlay(entries, self._given))
 
     def _settings_for(self, standing: Standing) -> Settings:
-        """The page may add to the classes that were told. A renamed one keeps its description."""
-        if not self._settings.classes:
-            return self._settings
-        told = {standing.overlay.became[str(name)]: about for name, about in self._settings.classes.items()}
-        names = standing.overlay.labels.classes.tolist()
-        return self._settings._replace(classes={name: told.get(str(name)) for name in names})
+        return self._settings._replace(classes=standing.overlay.listed(self._settings.classes))
 
     def _refit(self, standing: Standing) -> Model:
         settings = self._settings_for(standing)
@@ -117,7 +115,7 @@ class Workspace:
         except Exception as error:  # labels are still saved, and an undo may mend it
             if not isinstance(error, InputError):
                 logging.getLogger("peakspread").exception("Refitting failed.")
-            return self.model._replace(version=standing.version, failure=str(error) or type(error).__name__)
+            return self.model._replace(version=standing.version, failure=error)
 
     def _assess(self) -> None:
         job, accuracy = self.model.job, None

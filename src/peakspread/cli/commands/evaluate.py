@@ -2,10 +2,11 @@
 
 from argparse import Namespace
 
-from peakspread.cli.evaluation import evaluate, format_curves, plot_curves
+from peakspread.cli.evaluation import format_curves, plot_curves
 from peakspread.cli.options import open_input, read_given, require_labels, settings_of, staged_outputs
 from peakspread.cli.printing import print_summary
 from peakspread.job import Job
+from peakspread.job.evaluation import evaluate
 from peakspread.job.summary import describe_job
 
 

@@ -19,13 +19,15 @@ const summary = h("section.panel.stack");
 export const element = h("div.sheet.finish", {}, summary, h("div.columns", {}, DOWNLOADS.map(download)));
 
 export function update() {
-  const { labeled, rows, accuracy, store } = state;
+  const { labeled, rows, accuracy, store, removed } = state;
   const range = accuracy && `${percent(accuracy.low)} to ${percent(accuracy.high)}`;
   fill(
     summary,
     h("p.headline", {}, `${count(labeled)} labeled, ${count(rows - labeled)} left to the model`),
     accuracy &&
       h("p", {}, `It gets about ${percent(accuracy.estimate)} of those right (90% interval: ${range}).`),
+    removed > 0 &&
+      note(`${count(removed)} of the labels in your files are unused, since their class is deleted.`),
     note(
       "Your labels are kept in ",
       h("code", {}, store),
