@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from peakspread.model_file.classifier import pack_classifier, unpack_classifier
 from peakspread.stages import scoring, stacking
+from peakspread.stages.class_shares import crowding_factors
 from peakspread.stages.examples import Seeds
 from peakspread.stages.features import Features
 from peakspread.stages.learner import Examples, build_structure, learn, suggest
@@ -174,6 +175,15 @@ def test_a_rare_class_is_neither_ignored_nor_given_a_third_of_the_table(seed):
     codes = fitted(rows, truth, np.r_[:5, 30:35]).labeling.codes
     assert codes[:30].mean() > 0.8
     assert codes.mean() < 0.1
+
+
+def test_a_class_whose_labels_crowd_into_its_surest_rows_is_cut_back():
+    first = np.linspace(0, 0.9, 2000)
+    table, codes = np.column_stack([first, 1 - first]), np.zeros(5, int)
+    assert (crowding_factors(table, table[[1200, 1400, 1600, 1800, 1990]], codes) == 1).all()
+    factors = crowding_factors(table, table[[1400, 1950, 1960, 1980, 1990]], codes)
+    assert factors[1] == 1
+    assert 0.02 < np.mean((table * factors).argmax(axis=1) == 0) < 0.15
 
 
 def test_hundreds_of_separate_classes():

@@ -5,7 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from peakspread.stages.arrays import Array
+from peakspread.stages.assessment.evidence import sample_rows
+from peakspread.stages.assessment.selection import drawn_by_class
 from peakspread.stages.assignment import Anchors
+from peakspread.stages.class_shares import crowding_factors
 from peakspread.stages.design import Rows
 from peakspread.stages.members import FITTERS
 from peakspread.stages.members.diffusion import fit_diffusions
@@ -70,10 +73,17 @@ def fit_ensemble(lesson: Lesson, class_prior: Array | None) -> Stacked:
     relevance = next(learned, np.ones(lesson.rows.design.shape[1], np.float32))
     even = np.ones(held_out.shape[1], np.float32)
     stacked = Stacked(Ensemble(models, even), of_landmarks, normalized(held_out), relevance, weights)
-    if class_prior is None:
+    if class_prior is not None:
+        sampled = stacked.probabilities(structure, spread_rows(len(structure.pool), 5000))
+        factors = proportion_factors(sampled, class_prior)
+    elif drawn_by_class(lesson.seeds.class_counts) and len(even) > 1:
+        sampled, some = (
+            stacked.probabilities(structure, sample_rows(structure)),
+            spread_rows(len(held_out), 2000),
+        )
+        factors = crowding_factors(sampled, stacked.held_out[some], lesson.seeds.codes[lesson.checked[some]])
+    else:
         return stacked
-    sampled = stacked.probabilities(structure, spread_rows(len(structure.pool), 5000))
-    factors = proportion_factors(sampled, class_prior)
     return stacked._replace(ensemble=Ensemble(models, factors), held_out=normalized(held_out * factors))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from peakspread.stages.arrays import Array
 from peakspread.stages.compiled import kernel
 from peakspread.stages.members.member import Lesson, Member
+from peakspread.stages.neighbors import FEW_COLUMNS
 from peakspread.stages.probabilities import softmax
 
 
@@ -37,6 +38,8 @@ USUAL_LABELS, MANY_LABELS = 50, 1000  # past the second, the priors stay as they
 LIKELIHOOD, AGREEMENT, BREADTH = 3.9, 0.5, 3.4
 LONE_FIT = 5.5  # lone labels cannot be held out, so their agreement and breadth count this much more
 CONDUCTANCE = (1.0, 4.0)  # on the density-weighted graph and on the mutual-neighbor graph
+LABEL_POWER, CUT_POWER = 0.64, 0.77  # how the first evidence grows and the second fades with labels a class
+UNEVEN_POWER = 5  # of the class counts' mean over their harmonic mean
 LEAST_WEIGHT = 0.04  # a member with less would hardly change a result, and would cost time for every row
 LEAST_ROUTE = 0.1  # likewise for all the members that score rows directly, and for all that use landmarks
 
@@ -73,17 +76,20 @@ def _label_score(member: Member, lesson: Lesson, lone: float) -> float:
     # Giving a class most of the table is a cheap way to predict its labels.
     breadth = np.log(sizes @ member.of_cells / sizes.sum() + 0.1 / len(counts)) @ counts / counts.sum()
     score = LIKELIHOOD * likelihood + AGREEMENT * agreement - BREADTH * breadth
-    return float(counts.mean() ** 0.64 / len(counts) ** 0.5 * score + LONE_FIT * lone * (agreement - breadth))
+    return float(
+        counts.mean() ** LABEL_POWER / np.sqrt(len(counts)) * score + LONE_FIT * lone * (agreement - breadth)
+    )
 
 
 def _cut_score(member: Member, lesson: Lesson) -> float:
-    """Cuts count for less with more labels, and with uneven classes: a small one is seldom a cluster."""
+    """Cuts count for less with more labels. So too with uneven classes, which in many columns seldom part."""
     counts, class_of_cell, score = lesson.seeds.class_counts, member.of_cells.argmax(axis=1), 0.0
     for weight, (links, shift) in zip(CONDUCTANCE[::-1], lesson.structure.center_graphs[::-1], strict=False):
         conductance = _conductance(links.indptr, links.indices, links.data, class_of_cell, len(counts))
         score -= weight * np.log(conductance + shift / 3).mean()  # a cut far below ε is as good as none
-    evenness = 1 / (counts.mean() * (1 / counts).mean())
-    return float(score * evenness**5 / counts.mean() ** 0.77)
+    if lesson.structure.points.shape[1] > FEW_COLUMNS:
+        score /= (counts.mean() * (1 / counts).mean()) ** UNEVEN_POWER
+    return float(score / counts.mean() ** CUT_POWER)
 
 
 @kernel
