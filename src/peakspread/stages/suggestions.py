@@ -14,7 +14,7 @@ from peakspread.stages.sampling import spread_rows
 from peakspread.stages.structure import Structure
 
 TYPICAL_EVERY = 3  # doubt alone would never find a class that has no label yet
-N_SCORED, N_DOUBTFUL = 2000, 600
+N_SCORED, N_DOUBTFUL = 2000, 1200
 MAX_LABELS = 2000
 
 
@@ -85,7 +85,7 @@ def _doubtful(
         return
     rows = np.sort(np.argpartition(waits, size - 1)[:size])
     best = np.partition(stacked.probabilities(structure, rows), -2, axis=1)[:, -2:]
-    doubt = np.square(1 - best[:, 1] + best[:, 0], dtype=np.float32) + np.float32(1e-6)
+    doubt = np.float32(1 + 1e-6) - best[:, 1] + best[:, 0]
     kept = np.argsort(-doubt, stable=True)[: max(N_DOUBTFUL, 2 * n)]
     rows, doubt = rows[kept], doubt[kept]
     labeled = structure.landmarks.rows[seeds.landmarks[spread_rows(len(seeds.codes), MAX_LABELS)]]

@@ -12,12 +12,12 @@ from peakspread.stages.neighbors import FEW_COLUMNS
 from peakspread.stages.probabilities import softmax, typical_lead
 from peakspread.stages.sampling import spread_rows
 
-SAMPLE_SIZE, N_STEPS = 4000, 4
+SAMPLE_SIZE, N_STEPS = 4000, 6
 LABEL_WEIGHT = 10.0  # in unlabeled rows
 SHRINKAGE = 0.02
 # Real classes are no Gaussians, so the model is surer than it should be, the more so the more dimensions.
 # Unless it is softened, EM only confirms its start.
-SURE_DIMENSIONS, FINAL_SOFTNESS, LEAST_LEAD = 8, 0.7, 2.0
+SURE_DIMENSIONS, FINAL_SOFTNESS, LEAST_LEAD = 8, 0.7, 4.0
 N_FOLDS, MANY_LABELS = 5, 30  # with so many a class, one label hardly moves the mixture
 
 
