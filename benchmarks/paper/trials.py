@@ -47,7 +47,7 @@ def accuracies(estimator, X, truth, labelings):
         scores = []
         for y in labelings:
             if spread:
-                found = spread(1.0 * (y[:, None] == classes)).distributions.argmax(axis=1)
+                found = spread(1.0 * (y[:, None] == classes)).probabilities.argmax(axis=1)
             else:
                 found = estimator.fit(X, y).transduction_
             scores.append(100 * np.mean((found == truth)[y < 0]))

@@ -85,10 +85,12 @@ class Overlay:
         skipped = [*given.skipped, *(row for row, entry in self.answers.items() if entry.action == "skip")]
         slips = {str(name) for name in given.classes[given.typos].tolist()}
         slips -= {entry.label for entry in self.answers.values()}
+        # Guesses that were confirmed in bulk change little, and would make more labels look useless.
+        singly = np.array([row for row in labeled if self.answers[row].asked != "bulk"], np.int64)
         return labels._replace(
             audited=np.intersect1d(np.array(audited, np.int64), rows),
             skipped=np.setdiff1d(np.array(skipped, np.int64), rows),
-            recent=np.fromiter(labeled, np.int64)[-max(_LEAST_ROUND, len(rows) // 5) :],
+            recent=singly[-max(_LEAST_ROUND, len(rows) // 5) :],
             typos=np.flatnonzero([str(name) in slips for name in labels.classes.tolist()]),
         )
 

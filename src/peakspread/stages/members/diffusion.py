@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.spatial.distance import cdist
 
 from peakspread.errors import InputError
 from peakspread.stages.arrays import Array
@@ -107,5 +106,6 @@ def _stand_ins(structure: Structure, reached: Array) -> Array:
     if not means.shape[1]:
         stand_in[~reached] = structure.cell_sizes[reached].argmax()
     elif not reached.all():
-        stand_in[~reached] = cdist(means[~reached], means[reached]).argmin(axis=1)
+        known = means[reached].astype(np.float64)
+        stand_in[~reached] = (np.square(known).sum(axis=1) - 2 * means[~reached] @ known.T).argmin(axis=1)
     return np.asarray(stand_in)

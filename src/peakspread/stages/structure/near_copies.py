@@ -1,7 +1,6 @@
 """Merge landmarks that are all but identical. Repeated measurements would link only to each other."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from peakspread.stages.arrays import Array
 from peakspread.stages.cells import NO_PARENT, follow_parents
@@ -35,7 +34,9 @@ def merge_near_copies(landmarks: Landmarks, neighbors: Neighbors) -> Landmarks |
 def _expected_spacing(points: Array) -> float:
     """Scale down the spacing of a sample too thin to hold many copies, by the data's dimension."""
     few = points[spread_rows(len(points), min(128, len(points) // 16))].astype(np.float64)
-    distances = np.sort(cdist(few, few), axis=1)
+    products = few @ few.T
+    lengths = products.diagonal()
+    distances = np.sqrt(np.sort(lengths + lengths[:, None] - 2 * products, axis=1).clip(1e-60))
     fourth, twelfth = np.median(distances[:, [4, 12]], axis=0)
     inverse_dimension = min(1, np.log(twelfth / fourth) / np.log(3))
     return float(fourth * (len(few) / (4 * len(points))) ** inverse_dimension)
