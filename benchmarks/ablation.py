@@ -14,13 +14,14 @@ from benchmarks import card, real_tables
 from benchmarks.measure import markdown_table
 from peakspread import PeakSpreading
 from peakspread.stages import ensemble, stacking
+from peakspread.stages.members import Prior
 
 N_ROWS = 4000
 
 
 def without(*words):
     """Give no weight to the members whose names begin with one of these."""
-    priors = {name: stacking.Prior(-1e6) for name in stacking.PRIORS if name.startswith(words)}
+    priors = {name: Prior(-1e6) for name in stacking.PRIORS if name.startswith(words)}
     return {
         "stacking.PRIORS": stacking.PRIORS | priors,
         "ensemble.SURE": 1 if len(words) > 1 else ensemble.SURE,

@@ -3,43 +3,23 @@
 The constants here were fitted together, on data sets of many kinds. See docs/method.md.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from peakspread.stages.arrays import Array
 from peakspread.stages.compiled import kernel
+from peakspread.stages.members import PRIORS
 from peakspread.stages.members.member import Lesson, Member
 from peakspread.stages.neighbors import FEW_COLUMNS
 from peakspread.stages.probabilities import softmax
 
-
-class Prior(NamedTuple):
-    """A member's log weight before any evidence. It also offsets how well its kind scores by construction."""
-
-    base: float  # with `USUAL_LABELS`
-    growth: float = 0.0  # with the logarithm of the number of labels
-    lone: float = 0.0  # with the share of the labels that are their class's only one
-
-
-PRIORS = {
-    "density diffusion": Prior(-0.15, -0.45, 0.45),
-    "density kernel ridge": Prior(-1.1, 0.15, -0.3),
-    "mutual diffusion": Prior(-0.05, -0.05, 0.4),
-    "mutual kernel ridge": Prior(-0.7, 0.15, -1.4),
-    "forest": Prior(1.45, 0.05, -0.65),
-    "boosting": Prior(0.5),
-    "kernel ridge": Prior(1.25, 0.3),
-    "logistic": Prior(0.1, 0.2),
-    "mixture": Prior(-0.35, -0.3, 1.5),
-    "self-training": Prior(2.5, -0.3),
-}
 USUAL_LABELS, MANY_LABELS = 50, 1000  # past the second, the priors stay as they are
-LIKELIHOOD, AGREEMENT, BREADTH = 3.9, 0.5, 3.4
-LONE_FIT = 5.5  # lone labels cannot be held out, so their agreement and breadth count this much more
-CONDUCTANCE = (1.0, 4.0)  # on the density-weighted graph and on the mutual-neighbor graph
-LABEL_POWER, CUT_POWER = 0.64, 0.77  # how the first evidence grows and the second fades with labels a class
+LIKELIHOOD, BREADTH = 4.7, 3.2
+LONE_FIT = 6.0  # lone labels cannot be held out, so their agreement and breadth count this much
+CONDUCTANCE = (0.6, 4.2)  # on the density-weighted graph and on the mutual-neighbor graph
+LABEL_POWER, CUT_POWER = 0.34, 0.6  # how the first evidence grows and the second fades with labels a class
 UNEVEN_POWER = 5  # of the class counts' mean over their harmonic mean
+USUAL_SKILL, USUAL_WORTH = 0.83, 1.5  # of the graphs before any label is held out, and its worth in labels
+SKILL_POWER = 2.5
 LEAST_WEIGHT = 0.04  # a member with less would hardly change a result, and would cost time for every row
 LEAST_ROUTE = 0.1  # likewise for all the members that score rows directly, and for all that use landmarks
 
@@ -51,8 +31,9 @@ def stack(members: dict[str, Member], lesson: Lesson) -> dict[str, float]:
     counts = lesson.seeds.class_counts
     lone = np.count_nonzero(counts == 1) / counts.sum()
     facts = (1, np.log(min(counts.sum(), MANY_LABELS) / USUAL_LABELS), lone)
+    trust = (_graph_skill(members, lesson) / USUAL_SKILL) ** SKILL_POWER
     scores = [
-        np.dot(PRIORS[name], facts) + _label_score(member, lesson, lone) + _cut_score(member, lesson)
+        np.dot(PRIORS[name], facts) + _label_score(member, lesson, lone) + trust * _cut_score(member, lesson)
         for name, member in members.items()
     ]
     weights = softmax(np.array([scores]))[0].astype(np.float64)
@@ -75,10 +56,22 @@ def _label_score(member: Member, lesson: Lesson, lone: float) -> float:
     agreement = np.log(member.of_cells[seeds.cells, seeds.codes] + 0.1).mean() if member.on_cells else 0
     # Giving a class most of the table is a cheap way to predict its labels.
     breadth = np.log(sizes @ member.of_cells / sizes.sum() + 0.1 / len(counts)) @ counts / counts.sum()
-    score = LIKELIHOOD * likelihood + AGREEMENT * agreement - BREADTH * breadth
+    score = LIKELIHOOD * likelihood - BREADTH * breadth
     return float(
         counts.mean() ** LABEL_POWER / np.sqrt(len(counts)) * score + LONE_FIT * lone * (agreement - breadth)
     )
+
+
+def _graph_skill(members: dict[str, Member], lesson: Lesson) -> float:
+    """How well the graphs predict held-out labels, from 0 at chance to 1.
+
+    Clusters need not be classes: they may be sites or subjects. A clean cut then says nothing.
+    """
+    counts, codes = lesson.seeds.class_counts, lesson.seeds.codes[lesson.checked]
+    chance = np.square(counts / counts.sum()).sum()
+    hits = max(np.sum(m.held_out.argmax(axis=1) == codes) for m in members.values() if m.on_cells)
+    earned = max((hits - chance * len(codes)) / (1 - chance), 0)
+    return float((earned + USUAL_WORTH * USUAL_SKILL) / (len(codes) + USUAL_WORTH))
 
 
 def _cut_score(member: Member, lesson: Lesson) -> float:

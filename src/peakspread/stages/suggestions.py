@@ -16,6 +16,7 @@ from peakspread.stages.structure import Structure
 TYPICAL_EVERY = 3  # doubt alone would never find a class that has no label yet
 N_SCORED, N_DOUBTFUL = 2000, 1200
 MAX_LABELS = 2000
+LEAST_PART = 0.02  # of the table
 
 
 def first_rows(structure: Structure, n: int, excluded: Array) -> Array:
@@ -41,7 +42,7 @@ def next_rows(
                 return
             yield row
 
-    return _take(n, chain(in_turn(), _others(structure, doubt)), excluded)
+    return _take(n, chain(_unreached(structure, seeds), in_turn(), _others(structure, doubt)), excluded)
 
 
 def _take(n: int, rows: Iterator[int], excluded: Array) -> Array:
@@ -54,6 +55,15 @@ def _take(n: int, rows: Iterator[int], excluded: Array) -> Array:
                 yield row
 
     return np.fromiter(islice(new(), n), np.int64)
+
+
+def _unreached(structure: Structure, seeds: Seeds) -> list[int]:
+    """A center of each sizable part of the graph that holds no label, the largest part first."""
+    sizes, parts = structure.cell_sizes, structure.parts
+    shares = np.bincount(parts, sizes * ~structure.reached_from(seeds.cells)) / sizes.sum()
+    largest = np.argsort(-shares, stable=True)[: np.count_nonzero(shares >= LEAST_PART)]
+    cells = np.array([np.argmax(sizes * (parts == part)) for part in largest], np.int64)
+    return list(map(int, structure.landmarks.rows[structure.cells.centers[cells]]))
 
 
 def _typical(structure: Structure, doubt: Array, labeled_cells: Array, excluded: Array) -> Iterator[int]:

@@ -1,4 +1,6 @@
-"""The ensemble's members. A new one is a module here, with an entry in `FITTERS` and in `stacking.PRIORS`."""
+"""The ensemble's members. A new one is a module here, with an entry in `FITTERS` and in `PRIORS`."""
+
+from typing import NamedTuple
 
 from peakspread.stages.members.boosting import fit_boosting
 from peakspread.stages.members.forest import fit_forest
@@ -15,3 +17,25 @@ FITTERS: tuple[Fitter, ...] = (
     fit_logistic,
     fit_self_training,
 )
+
+
+class Prior(NamedTuple):
+    """A member's log weight before any evidence. It also offsets how well its kind scores by construction."""
+
+    base: float  # with `stacking.USUAL_LABELS`
+    growth: float = 0.0  # with the logarithm of the number of labels
+    lone: float = 0.0  # with the share of the labels that are their class's only one
+
+
+PRIORS = {
+    "density diffusion": Prior(-0.4, -0.55, 0.25),
+    "density kernel ridge": Prior(-1.4, 0.5, -0.4),
+    "mutual diffusion": Prior(-0.2, 0.2, 0.45),
+    "mutual kernel ridge": Prior(-0.8, 0.15, -1.5),
+    "forest": Prior(1.9, -0.35, -0.7),
+    "boosting": Prior(0.55, 0.15),
+    "kernel ridge": Prior(1.25, -0.35, 0.3),
+    "logistic": Prior(0.15, 0.2),
+    "mixture": Prior(-0.05, 0.05, 1.6),
+    "self-training": Prior(2.5, -0.3),
+}

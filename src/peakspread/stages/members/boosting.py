@@ -16,7 +16,7 @@ LEAST_LABELS = 600
 MAX_CLASSES = 32  # every leaf holds a value for each class
 N_FOLDS, MAX_ROUNDS, PATIENCE = 4, 120, 6
 RATE, RIDGE = 0.25, 1.0
-MAX_ROWS, MAX_TRIES = 20_000, 14  # for each tree, and each node
+MAX_ROWS, MAX_TRIES, N_CUTS = 20_000, 14, 4  # for each tree, each node, and each try
 
 
 class Boosted(NamedTuple):
@@ -34,7 +34,7 @@ def fit_boosting(lesson: Lesson) -> dict[str, Member]:
         return {}
     fold, offsets = folds(seeds, N_FOLDS), np.log(seeds.class_counts / len(X), dtype=np.float32)
     depth = 1 + round(np.log2(len(X)) / 2)
-    grower = Grower(X, Growth(min(2 + X.shape[1] // 2, MAX_TRIES), 16, depth, least_weight=1.0))
+    grower = Grower(X, Growth(min(2 + X.shape[1] // 2, MAX_TRIES), N_CUTS, depth, least_weight=1.0))
     one_hot = seeds.one_hot(np.arange(len(X)))
     runs = map_blocks(lambda k: _boost(grower, X, one_hot, offsets, fold == k.start, k.start), N_FOLDS, 1)
     trees, values, scores = zip(*runs, strict=True)
