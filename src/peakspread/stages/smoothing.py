@@ -8,7 +8,7 @@ from peakspread.stages.examples import Seeds
 from peakspread.stages.probabilities import normalized
 from peakspread.stages.threads import map_blocks
 
-N_STEPS = 5
+N_STEPS = 3
 
 
 def smooth(walk: Sparse, table: Array, seeds: Seeds) -> Array:
