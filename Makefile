@@ -9,7 +9,7 @@ demo: $(VENV)/has-peakspread
 	$(BIN)/peakspread demo
 
 test: $(VENV)/has-extra-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4
 
 # mypy reads the types of the optional packages that the tests install.
 lint: $(VENV)/has-extra-test $(VENV)/has-extra-lint

@@ -25,6 +25,7 @@ from peakspread.sources.files import open_table, write_table
 from peakspread.stages import learner
 from peakspread.stages.assignment import Labeling
 from peakspread.stages.classifier import Classifier
+from peakspread.stages.direct import DirectClassifier
 
 N_COLUMNS, N_CLASSES, LABELS_A_CLASS = 8, 10, 5
 CHUNK = 1_000_000
@@ -76,7 +77,7 @@ def without_the_model(source, target):
     """Leave only reading, encoding and writing: reuse one run's fit, and make up each batch's labels."""
     confidence = np.random.default_rng(0).random(CHUNK)
 
-    def made_up(classifier, features, device="cpu"):
+    def made_up(classifier, features, *_):
         n = len(features)
         return Labeling(np.arange(n) % N_CLASSES, confidence[:n].copy(), np.zeros(n, bool))
 
@@ -92,7 +93,10 @@ def without_the_model(source, target):
     steps = {name: once(getattr(learner, name)) for name in ("build_structure", "learn", "suggest")}
     with mock.patch.multiple(learner, **steps):
         label(source, target)
-        with mock.patch.object(Classifier, "label", made_up):
+        with (
+            mock.patch.object(Classifier, "label", made_up),
+            mock.patch.object(DirectClassifier, "label", made_up),
+        ):
             yield
 
 
@@ -140,18 +144,22 @@ def accuracy_in_memory():
 
 
 def stream(folder, n_rows, suffix):
-    source, target = folder / f"large.{suffix}", folder / f"labeled.{suffix}"
+    source, target = folder / f"large.{suffix}", folder / f"large-labeled.{suffix}"
     write_input(source, n_rows)
     in_memory = accuracy_in_memory()  # also fills numba's cache
     seconds, megabytes = in_fresh_process(label_alone, source, target)
     result = (pl.scan_csv if suffix == "csv" else pl.scan_parquet)(target).select("predicted_label")
     right = pl.col("predicted_label") == true_classes(pl.col("index").cast(pl.Int64), n_rows)
     accuracy = result.with_row_index().select(right.mean()).collect().item()
+    target.unlink()
+    scanned = (pl.scan_csv if suffix == "csv" else pl.scan_parquet)(source)
+    _, copying = timed(partial(getattr(scanned, f"sink_{suffix}"), target), 1)
     measured = {
         "rows": f"{n_rows:,}",
         suffix: f"{source.stat().st_size / 1e9:.1f} GB",
         "time": f"{seconds:.1f} s",
         "rows a second": f"{n_rows / seconds:,.0f}",
+        "Polars, only copying it": f"{n_rows / copying:,.0f}",
         "peak memory": f"{megabytes:,.0f} MB",
         "accuracy": f"{accuracy:.1%}",
         "a million rows in memory": f"{in_memory:.1%}",

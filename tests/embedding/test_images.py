@@ -34,6 +34,7 @@ class MeanColor:
 
 @pytest.fixture
 def model(monkeypatch):
+    pytest.importorskip("torch")
     model = MeanColor()
     monkeypatch.setattr(images, "_load_model", lambda *_: model)
     return model

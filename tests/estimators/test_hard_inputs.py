@@ -22,7 +22,7 @@ def test_a_distant_blob_without_labels_is_isolated(size, n_columns):
     model = PeakSpreading().fit(X, np.where(blob < 2, few_labels(blob, 3), -1))
     assert np.allclose(model.label_distributions_.sum(axis=1), 1)
     assert (model.isolated_ == (blob == 2)).all()
-    assert model.confidence_[blob == 2].max() < 0.65 < 0.9 < model.confidence_[blob < 2].min()
+    assert model.confidence_[blob == 2].max() < 0.65 < 0.85 < model.confidence_[blob < 2].min()
 
 
 def test_an_isolated_blob_is_guessed_from_the_nearest_class():

@@ -18,6 +18,7 @@ from peakspread.stages.members import boosting, forest, kernel_ridge, logistic, 
 from peakspread.stages.members.member import Member, at_most, folds, make_lesson
 from peakspread.stages.space.categories import related_categories
 from peakspread.stages.space.missing_codes import code_limits
+from peakspread.stages.students import FewTrees, Prototypes
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(2000, 8))
@@ -192,18 +193,37 @@ def test_hundreds_of_separate_classes():
     assert right(fitted(rows, truth, 800), truth) > 0.99
 
 
-def test_a_large_table_s_shortcut_agrees_in_any_batches_and_in_a_file(monkeypatch):
+@pytest.mark.parametrize(("tree_classes", "student"), [(50, FewTrees), (0, Prototypes)])
+def test_a_large_table_s_shortcut_agrees_in_any_batches_and_in_a_file(monkeypatch, tree_classes, student):
+    monkeypatch.setattr(scoring, "TREE_CLASSES", tree_classes)
     levels = RNG.integers(1, 5, (2000, 1), np.int32)
-    pool, truth = Features(X, levels, (5,)), np.where(levels[:, 0] == 1, 2, X[:, 0] > 0)
+    truth = np.where(levels[:, 0] == 1, 2, X[:, 0] > 0)
+    pool = Features(X + 2 * truth[:, None] * (student is Prototypes), levels, (5,))
     exact = fitted(pool, truth, MANY)
     monkeypatch.setattr(scoring, "POOL_SIZE", 2000)
     fit = fitted(pool, truth, MANY)
-    assert fit.classifier.shortcut is not None
+    assert isinstance(fit.classifier.shortcut.student, student)
     assert np.mean(fit.labeling.codes == exact.labeling.codes) > 0.99
     described, arrays = pack_classifier(fit.classifier)
     loaded = unpack_classifier(json.loads(json.dumps(described)), arrays)
     parts = [loaded.label(pool[start : start + 333]).confidence for start in range(0, 2000, 333)]
     assert (np.concatenate(parts) == fit.labeling.confidence).all()
+
+
+def test_a_hurried_ensemble_gives_the_same_classes():
+    truth = (X[:, 0] + X[:, 1] * X[:, 2] > 0).astype(int)
+    fit = fitted(X, truth, 300)
+    scored = fit.stacked.of_landmarks, *fit.structure.rows(np.arange(len(X)))
+    whole, hurried = (fit.stacked.ensemble.probabilities(*scored, hurried) for hurried in (False, True))
+    assert np.mean(whole != hurried) > 0.5
+    assert np.mean(whole.argmax(axis=1) == hurried.argmax(axis=1)) > 0.995
+
+
+def test_clusters_that_are_not_the_classes_do_not_outvote_the_labels():
+    rows, _ = make_blobs(3000, 12, centers=6, random_state=0)
+    rows[:, 0] = RNG.normal(size=3000)
+    truth = (rows[:, 0] > 0).astype(int)
+    assert np.mean(fitted(rows, truth, 30).labeling.codes == truth) > 0.9
 
 
 def test_suggestions_seek_the_boundary_and_a_group_with_no_label():

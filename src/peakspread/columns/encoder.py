@@ -20,6 +20,7 @@ from peakspread.sources.names import find_column, listed
 from peakspread.sources.table import as_text
 from peakspread.stages.arrays import Array
 from peakspread.stages.features import Features
+from peakspread.stages.threads import map_each
 
 # In the order of `Features`. Texts lead the embeddings, since class names are compared with the first.
 KINDS = ("number", "date", "category", "text", "image", "embedding")
@@ -73,7 +74,7 @@ class Encoder(NamedTuple):
             return [(column, series[column.name]) for column in self.columns if column.kind in kinds]
 
         scalars = [self._scalars(*pair, rows) for pair in of("number", "date")]
-        codes = [level_codes(cells, column.levels, column.format_1) for column, cells in of("category")]
+        codes = map_each(lambda one: level_codes(one[1], one[0].levels, one[0].format_1), of("category"))
         numbers = _matrix(scalars, rows)  # any refusal comes before the slow work
         texts = [_embed_texts(*pair, machine) for pair in of("text")]
         others = [self._embedding(*pair, rows, machine) for pair in of("image", "embedding")]
@@ -87,7 +88,7 @@ class Encoder(NamedTuple):
 
     def rows_left_out(self, cells: pl.DataFrame, rows: Array, machine: Machine) -> dict[int, str]:
         """The rows to leave unlabeled, and why."""
-        reasons = dict.fromkeys(np.intersect1d(rows, self.summaries).astype(int).tolist(), SUMMARY)
+        reasons = dict.fromkeys(rows[np.isin(rows, self.summaries)].tolist(), SUMMARY)
         for column in self.columns:
             if column.kind == "image":  # the vectors come from the cache
                 reasons |= self._pictures(column, cells[column.name], rows, machine)[1]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from peakspread.embedding.cache import Shelf, cached_vectors, key_of
 from peakspread.embedding.pictures import Cell, Folder, UnreadableError, decode, read_bytes
-from peakspread.embedding.runtime import loading, map_each, needing_extra, torch_threads
+from peakspread.embedding.runtime import loading, map_alone, needing_extra, torch_threads
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -53,14 +53,14 @@ def embed_images(
             return None
 
     def embed(positions: list[int]) -> list["Array | None"]:
-        pictures = map_each(lambda position: attempt(_square, position), positions, n_jobs)
+        pictures = map_alone(lambda position: attempt(_square, position), positions, n_jobs)
         if not any(pictures):
             return [None] * len(pictures)
         encoder = _load_model(model, device, progress)
         with torch_threads(1):
-            return map_each(lambda picture: encoder.encode(picture) if picture else None, pictures, n_jobs)
+            return map_alone(lambda picture: encoder.encode(picture) if picture else None, pictures, n_jobs)
 
-    keys = map_each(lambda position: attempt(key_of, position), range(len(cells)), n_jobs)
+    keys = map_alone(lambda position: attempt(key_of, position), range(len(cells)), n_jobs)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="PIL")  # what matters of them is in `unreadable`
         vectors = cached_vectors(Shelf("image", model, "square"), keys, embed, _PICTURES_A_BATCH, progress)

@@ -42,7 +42,7 @@ def torch_threads(n_threads: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def map_each(work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None) -> list[Result]:
+def map_alone(work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None) -> list[Result]:
     """Run `work` on each item alone, on `n_jobs` threads, so that no result depends on another item."""
     from peakspread.stages.threads import map_blocks, thread_count, using_threads
 

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
-from peakspread.embedding.runtime import loading, map_each, needing_extra, torch_threads
+from peakspread.embedding.runtime import loading, map_alone, needing_extra, torch_threads
 
 if TYPE_CHECKING:
     from peakspread.stages.arrays import Array
@@ -86,7 +86,7 @@ class _MiniLM:
             states = self._session.run(None, feed)[0][0]
             return states.mean(axis=0), states[1].copy()  # the first word follows the start mark
 
-        means, firsts = map(np.array, zip(*map_each(encode_one, texts, n_jobs), strict=True))
+        means, firsts = map(np.array, zip(*map_alone(encode_one, texts, n_jobs), strict=True))
         openings = (firsts - means).reshape(len(texts), -1, OPENING_WIDTH).sum(axis=1)
         parts = (means, openings) if self._gives_openings else (means,)
         return np.hstack([part / np.linalg.norm(part, axis=1, keepdims=True) for part in parts])

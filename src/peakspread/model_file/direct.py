@@ -10,9 +10,10 @@ from peakspread.stages.classifier import Classifier
 from peakspread.stages.design import MAX_INDICATORS, Design
 from peakspread.stages.direct import DirectClassifier
 from peakspread.stages.ensemble import Ensemble
-from peakspread.stages.shortcut import Shortcut
+from peakspread.stages.shortcut import Shortcut, Student
 from peakspread.stages.space import Space
 from peakspread.stages.space.scaling import Scaling
+from peakspread.stages.students import FewTrees, Prototypes
 
 
 def pack_direct(direct: DirectClassifier) -> tuple[Json, Arrays]:
@@ -35,8 +36,24 @@ def pack_direct(direct: DirectClassifier) -> tuple[Json, Arrays]:
     described = {"categories": len(design.slots), "point_weight": design.point_weight, "members": members}
     if shortcut is not None:
         described["shortcut_lead"] = shortcut.least_lead
-        arrays |= _into("shortcut/", pack_trees(shortcut.trees) | {"bounds": shortcut.bounds})
+        arrays |= _into("shortcut/", _pack_student(shortcut.student))
     return described, arrays
+
+
+def _pack_student(student: Student) -> Arrays:
+    if isinstance(student, Prototypes):
+        return {"prototypes": student.means, "reach": student.reach, "votes": student.lines}
+    return pack_trees(student.trees) | {"bounds": student.bounds}
+
+
+def _unpack_student(arrays: Arrays, design: Design, n_components: int, n_classes: int) -> Student:
+    if "prototypes" in arrays:
+        require(n := len(arrays["prototypes"]))
+        means, reach = floats(arrays["prototypes"], n, n_components), floats(arrays["reach"], n)
+        return Prototypes(means, reach, floats(arrays["votes"], n, n_classes + 1))
+    require(not design.point_weight)
+    width = design.width(n_components)
+    return FewTrees(unpack_trees(arrays, width, n_classes + 1), n_classes, floats(arrays["bounds"], 2, width))
 
 
 def unpack_direct(plain: Classifier, described: Json, arrays: Arrays) -> DirectClassifier:
@@ -51,11 +68,8 @@ def unpack_direct(plain: Classifier, described: Json, arrays: Arrays) -> DirectC
     require(arrays["calibration/curve"].shape == PRIOR_PRECISION.shape[1:])
     shortcut = None
     if "shortcut_lead" in described:
-        require(not design.point_weight)
-        trees = unpack_trees(_within("shortcut/", arrays), width, n_classes + 1)
-        shortcut = Shortcut(
-            trees, n_classes, floats(arrays["shortcut/bounds"], 2, width), float(described["shortcut_lead"])
-        )
+        student = _unpack_student(_within("shortcut/", arrays), design, n_components, n_classes)
+        shortcut = Shortcut(student, float(described["shortcut_lead"]))
     return DirectClassifier(
         **vars(plain),
         design=design,

@@ -78,6 +78,12 @@ class Rows:
     points: Array  # in the graph's space
     recipe: Design | None
 
+    def __getitem__(self, rows: Array) -> "Rows":
+        some = Rows(self.features[rows], self.points[rows], self.recipe)
+        if "design" in vars(self):
+            vars(some)["design"] = self.design[rows]
+        return some
+
     @cached_property
     def design(self) -> Array:
         return self.points if self.recipe is None else self.recipe.apply(self.features, self.points)

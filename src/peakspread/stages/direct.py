@@ -15,6 +15,7 @@ from peakspread.stages.features import Features
 from peakspread.stages.landmark_index import Found
 from peakspread.stages.neighbors import exact_index, find_neighbors
 from peakspread.stages.shortcut import Shortcut
+from peakspread.stages.students import Prototypes
 from peakspread.stages.threads import map_blocks
 
 
@@ -59,7 +60,10 @@ class DirectClassifier(Classifier):
         """Return the rows' probabilities for the known classes, and which rows are isolated."""
         if self.shortcut is None:
             return self._by_ensemble(features, device, found)
-        table, lead = self.shortcut.guess(self.design.apply(features, None))
+        if isinstance(self.shortcut.student, Prototypes):
+            table, lead = self.shortcut.guess(found.points if found else self.index.embed(features))
+        else:
+            table, lead = self.shortcut.guess(self.design.apply(features, None))
         isolated, unusual = np.zeros(len(table), bool), (lead < 0) | (self.index.completeness(features) < 1)
         doubtful = (lead < self.shortcut.least_lead) & ~unusual
         for rows, search in (
@@ -88,13 +92,13 @@ class DirectClassifier(Classifier):
                 np.full((len(points), 1), self.calibration.support.argmax()), np.ones(len(points))
             )
         rows, nearest = Rows(features, points, self.design), anchors.landmarks[:, 0]
-        raw = self.ensemble.probabilities(self.posterior.probabilities, rows, anchors)
+        raw = self.ensemble.probabilities(self.posterior.probabilities, rows, anchors, bool(self.shortcut))
         table = _faded(self.calibration.apply(raw, nearest), anchors.trust)
         return table, np.asarray(self.posterior.isolated[nearest] | (anchors.trust == 0))
 
     def _block_size(self) -> int:
         size = 2**20 // (64 + len(self.relevance) + 4 * len(self.known))
-        return 256 + (size // 4 if self.shortcut is None else 2 * size)
+        return 256 + 8 * (size // 32 if self.shortcut is None else size // 4)
 
 
 def _faded(table: Array, trust: Array) -> Array:

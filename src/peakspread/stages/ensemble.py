@@ -17,7 +17,7 @@ from peakspread.stages.members.member import Lesson, Member, Model
 from peakspread.stages.members.mixture import fit_mixture
 from peakspread.stages.members.self_training import fit_self_training, stands_alone
 from peakspread.stages.neighbors import FEW_COLUMNS
-from peakspread.stages.probabilities import normalized, proportion_factors
+from peakspread.stages.probabilities import leads, normalized, proportion_factors
 from peakspread.stages.sampling import spread_rows
 from peakspread.stages.smoothing import smooth, smooth_held_out
 from peakspread.stages.stacking import stack
@@ -25,6 +25,7 @@ from peakspread.stages.structure import Structure
 from peakspread.stages.threads import map_blocks
 
 SETTLING_LABELS, SURE = 8, 0.98
+SWING = 0.5  # a member seldom gives a greater lead to a class that most of the ensemble puts second
 
 
 class Ensemble(NamedTuple):
@@ -33,12 +34,26 @@ class Ensemble(NamedTuple):
     models: tuple[tuple[float, Model], ...]  # of those that have one, with their weights
     factors: Array  # each class's probability is multiplied by its own
 
-    def probabilities(self, of_landmarks: Array, rows: Rows, anchors: Anchors) -> Array:
-        """Return uncalibrated float32 probabilities. `of_landmarks` is the other members' weighted sum."""
-        table = sum(of_landmarks.take(nearest, axis=0) for nearest in anchors.landmarks.T)
+    def probabilities(
+        self, of_landmarks: Array, rows: Rows, anchors: Anchors, hurried: bool = False
+    ) -> Array:
+        """Return uncalibrated float32 probabilities. `of_landmarks` is the other members' weighted sum.
+
+        If `hurried`, a row meets the models only until those that are left would hardly change its class.
+        """
+        table = np.asarray(sum(of_landmarks.take(nearest, axis=0) for nearest in anchors.landmarks.T))
         table /= np.float32(anchors.landmarks.shape[1])
-        for weight, model in self.models:
-            table += np.float32(weight) * model.probabilities(rows)
+        left, undecided = sum(weight for weight, _ in self.models), np.arange(len(table))
+        for weight, model in sorted(self.models, key=lambda one: -one[0]):
+            if hurried and left < 0.5:
+                kept = np.flatnonzero(
+                    leads(table[undecided] * self.factors) < SWING * left * self.factors.max()
+                )
+                undecided, rows = undecided[kept], rows[kept]
+            if len(undecided):
+                some = undecided if len(undecided) < len(table) else slice(None)
+                table[some] += np.float32(weight) * model.probabilities(rows)
+            left -= weight
         return normalized(np.maximum(table, 0) * self.factors)
 
 

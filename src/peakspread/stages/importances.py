@@ -5,8 +5,8 @@ from scipy import sparse
 
 from peakspread.stages.arrays import Array, Matrix
 from peakspread.stages.design import Design, Rows
-from peakspread.stages.shortcut import imitate
 from peakspread.stages.space import Space
+from peakspread.stages.students import imitate
 from peakspread.stages.trees import column_gains
 
 

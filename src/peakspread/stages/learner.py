@@ -51,7 +51,7 @@ class Fit:
     @property
     def centers(self) -> Array:
         """The pool positions of the density peaks."""
-        return np.asarray(self.structure.landmarks.rows[self.structure.cells.centers])
+        return self.structure.centers
 
     @property
     def scaled(self) -> bool:

@@ -30,10 +30,24 @@ def normalized(table: Array) -> Array:
     return table
 
 
+def leads(scores: Array) -> Array:
+    """The gap between each line's best two scores, as float32."""
+    gaps = np.empty(len(scores), np.float32)
+    _leads(np.ascontiguousarray(scores, np.float32), gaps)
+    return gaps
+
+
+@kernel
+def _leads(scores: Array, gaps: Array) -> None:
+    for row in range(scores.shape[0]):
+        best = second = np.float32(-np.inf)
+        for code in range(scores.shape[1]):
+            best, second = max(best, scores[row, code]), max(second, min(best, scores[row, code]))
+        gaps[row] = best - second
+
+
 def typical_lead(scores: Array) -> float:
-    """The median gap between a line's best two scores."""
-    best = np.partition(scores, -2, axis=1)[:, -2:]
-    return max(float(np.median(best[:, 1] - best[:, 0])), 1e-6)
+    return max(float(np.median(leads(scores))), 1e-6)
 
 
 def proportion_factors(table: Array, proportions: Array) -> Array:

@@ -1,6 +1,7 @@
 """Choose the quickest way for rows to get the ensemble's result."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,18 +9,23 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.calibration import Calibration
 from peakspread.stages.assignment import Posterior
 from peakspread.stages.classifier import Classifier
+from peakspread.stages.design import Rows
 from peakspread.stages.direct import DirectClassifier
 from peakspread.stages.ensemble import Stacked
+from peakspread.stages.landmark_index import Found
 from peakspread.stages.members.member import Lesson, at_most
 from peakspread.stages.neighbors import FEW_COLUMNS
 from peakspread.stages.probabilities import normalized
 from peakspread.stages.sampling import POOL_SIZE, spread_rows
 from peakspread.stages.shortcut import Shortcut, fit_shortcut
 from peakspread.stages.structure import Structure
+from peakspread.stages.structure.landmarks import MAX_SAMPLE
+from peakspread.stages.students import teach_prototypes, teach_trees
 from peakspread.stages.threads import map_blocks
 
 LANDMARKS_A_LABEL = 10  # with fewer, the labels draw finer boundaries than the landmarks can
-IMITATED_ROWS, IMITATED_LABELS, MAX_IMITATED_CLASSES = 12_000, 1000, 50
+TREE_ROWS, PROTOTYPE_ROWS, IMITATED_LABELS = 12_000, 24_000, 1000
+TREE_CLASSES = 50  # a few trees cannot tell more apart
 
 
 def choose_classifier(
@@ -29,7 +35,9 @@ def choose_classifier(
     structure, seeds, n_classes = lesson.structure, lesson.seeds, lesson.examples.n_classes
     isolated, design = ~structure.reached_from(seeds.cells)[structure.cells.of_row], structure.design
     fine = len(stacked.relevance) <= FEW_COLUMNS and len(isolated) >= LANDMARKS_A_LABEL * len(seeds.codes)
-    if design is None or fine or not stacked.ensemble.models:
+    large = len(structure.pool) >= POOL_SIZE and len(known) > 1
+    # Among so many landmarks, the search alone is worth a shortcut.
+    if design is None or fine or not (stacked.ensemble.models or (large and len(isolated) > 2 * MAX_SAMPLE)):
         table = calibration.apply(_on_landmarks(structure, stacked), np.arange(len(isolated)))
         _favor_given(table, seeds.landmarks[exact], seeds.codes[exact])
         return Classifier(structure.index, Posterior(table, isolated), known, n_classes)
@@ -37,10 +45,7 @@ def choose_classifier(
     direct = DirectClassifier(
         structure.index, posterior, known, n_classes, design, stacked.ensemble, calibration, stacked.relevance
     )
-    # Where the design needs the points, projecting a row costs as much as scoring it.
-    if len(structure.pool) < POOL_SIZE or design.point_weight or len(known) > MAX_IMITATED_CLASSES:
-        return direct
-    return replace(direct, shortcut=_shortcut(direct, lesson))
+    return replace(direct, shortcut=_shortcut(direct, lesson)) if large else direct
 
 
 def _on_landmarks(structure: Structure, stacked: Stacked) -> Array:
@@ -57,14 +62,25 @@ def _favor_given(probabilities: Array, landmarks: Array, codes: Array) -> None:
 
 def _shortcut(direct: DirectClassifier, lesson: Lesson) -> Shortcut | None:
     """Imitate a sample of the pool, with some labeled rows so that every class is in it."""
-    structure, places = lesson.structure, spread_rows(len(lesson.structure.pool), IMITATED_ROWS)
+    structure, by_trees = (
+        lesson.structure,
+        not direct.design.point_weight and len(direct.known) <= TREE_CLASSES,
+    )
+    places = spread_rows(len(structure.pool), TREE_ROWS if by_trees else PROTOTYPE_ROWS)
 
-    def score(block: slice) -> tuple[Array, Array, Array]:
-        rows, anchors = structure.rows(places[block])
-        table, isolated = direct.score(rows.features, structure.device, structure.found.part(places[block]))
-        vouched = anchors.trust * direct.calibration.support[anchors.landmarks[:, 0]] > 0.5
-        return rows.design, table, isolated | ~vouched
+    def taught(rows: Rows, found: Found | None) -> tuple[Array, Array, Array]:
+        table, unusual = direct.score(rows.features, structure.device, found)
+        if found:
+            unusual |= found.anchors.trust * direct.calibration.support[found.anchors.landmarks[:, 0]] <= 0.5
+        return rows.design if by_trees else rows.points, table, unusual
 
-    labeled = at_most(IMITATED_LABELS, lesson.seeds)
-    given = lesson.rows.design[labeled], *direct.score(lesson.rows.features[labeled], structure.device)
-    return fit_shortcut(*map(np.concatenate, zip(*map_blocks(score, len(places), 2000), given, strict=True)))
+    parts = map_blocks(
+        lambda block: taught(structure.rows(places[block])[0], structure.found.part(places[block])),
+        len(places),
+        2000,
+    )
+    parts.append(taught(lesson.rows[at_most(IMITATED_LABELS, lesson.seeds)], None))
+    teach = (
+        teach_trees if by_trees else partial(teach_prototypes, structure.cell_means, structure.cell_scatter)
+    )
+    return fit_shortcut(teach, *map(np.concatenate, zip(*parts, strict=True)))

@@ -13,13 +13,14 @@ from peakspread.stages.neighbors import FEW_COLUMNS
 from peakspread.stages.probabilities import softmax
 
 USUAL_LABELS, MANY_LABELS = 50, 1000  # past the second, the priors stay as they are
-LIKELIHOOD, BREADTH = 4.7, 3.2
-LONE_FIT = 6.0  # lone labels cannot be held out, so their agreement and breadth count this much
-CONDUCTANCE = (0.6, 4.2)  # on the density-weighted graph and on the mutual-neighbor graph
-LABEL_POWER, CUT_POWER = 0.34, 0.6  # how the first evidence grows and the second fades with labels a class
+LIKELIHOOD, BREADTH = 4.5, 3.0
+LONE_FIT = 6.0  # a class's only label cannot be held out, so agreement and breadth stand in for that
+CONDUCTANCE = (1.1, 4.5)  # on the density-weighted graph and on the mutual-neighbor graph
+LABEL_POWER, CUT_POWER = 0.32, 0.67  # how the first evidence grows and the second fades with labels a class
 UNEVEN_POWER = 5  # of the class counts' mean over their harmonic mean
-USUAL_SKILL, USUAL_WORTH = 0.83, 1.5  # of the graphs before any label is held out, and its worth in labels
-SKILL_POWER = 2.5
+USUAL_SKILL, USUAL_WORTH = 0.85, 1.5  # of the graphs before any label is held out, and its worth in labels
+SKILL_POWER = 2.7
+DENSE_GRAPH = 1.4  # for the graph's members in few columns, where they miss nothing
 LEAST_WEIGHT = 0.04  # a member with less would hardly change a result, and would cost time for every row
 LEAST_ROUTE = 0.1  # likewise for all the members that score rows directly, and for all that use landmarks
 
@@ -32,11 +33,15 @@ def stack(members: dict[str, Member], lesson: Lesson) -> dict[str, float]:
     lone = np.count_nonzero(counts == 1) / counts.sum()
     facts = (1, np.log(min(counts.sum(), MANY_LABELS) / USUAL_LABELS), lone)
     trust = (_graph_skill(members, lesson) / USUAL_SKILL) ** SKILL_POWER
-    scores = [
-        np.dot(PRIORS[name], facts) + _label_score(member, lesson, lone) + trust * _cut_score(member, lesson)
-        for name, member in members.items()
-    ]
-    weights = softmax(np.array([scores]))[0].astype(np.float64)
+    scores = np.array(
+        [
+            np.dot(PRIORS[name], facts) + _label_score(member, lesson) + trust * _cut_score(member, lesson)
+            for name, member in members.items()
+        ]
+    )
+    if 0 < lesson.structure.points.shape[1] <= FEW_COLUMNS:
+        scores += DENSE_GRAPH * np.array([member.on_cells for member in members.values()])
+    weights = softmax(scores[None])[0].astype(np.float64)
     weights[weights < LEAST_WEIGHT] = 0
     direct = np.array([member.model is not None for member in members.values()])
     for route in direct, ~direct:
@@ -45,7 +50,7 @@ def stack(members: dict[str, Member], lesson: Lesson) -> dict[str, float]:
     return {name: float(weight) for name, weight in zip(members, weights, strict=True) if weight}
 
 
-def _label_score(member: Member, lesson: Lesson, lone: float) -> float:
+def _label_score(member: Member, lesson: Lesson) -> float:
     """The labels count for more, the more of them each class has."""
     seeds, sizes, checked = lesson.seeds, lesson.structure.cell_sizes, lesson.checked
     counts = seeds.class_counts
@@ -58,7 +63,8 @@ def _label_score(member: Member, lesson: Lesson, lone: float) -> float:
     breadth = np.log(sizes @ member.of_cells / sizes.sum() + 0.1 / len(counts)) @ counts / counts.sum()
     score = LIKELIHOOD * likelihood - BREADTH * breadth
     return float(
-        counts.mean() ** LABEL_POWER / np.sqrt(len(counts)) * score + LONE_FIT * lone * (agreement - breadth)
+        counts.mean() ** LABEL_POWER / np.sqrt(len(counts)) * score
+        + LONE_FIT * np.mean(counts == 1) * (agreement - breadth)
     )
 
 
@@ -69,7 +75,9 @@ def _graph_skill(members: dict[str, Member], lesson: Lesson) -> float:
     """
     counts, codes = lesson.seeds.class_counts, lesson.seeds.codes[lesson.checked]
     chance = np.square(counts / counts.sum()).sum()
-    hits = max(np.sum(m.held_out.argmax(axis=1) == codes) for m in members.values() if m.on_cells)
+    hits = max(
+        (np.sum(m.held_out.argmax(axis=1) == codes) for m in members.values() if m.on_cells), default=0
+    )
     earned = max((hits - chance * len(codes)) / (1 - chance), 0)
     return float((earned + USUAL_WORTH * USUAL_SKILL) / (len(codes) + USUAL_WORTH))
 

@@ -10,6 +10,7 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.assignment import Labeling
 from peakspread.stages.ensemble import Stacked
 from peakspread.stages.examples import Seeds
+from peakspread.stages.probabilities import leads
 from peakspread.stages.sampling import spread_rows
 from peakspread.stages.structure import Structure
 
@@ -32,7 +33,8 @@ def next_rows(
 ) -> Array:
     """Return up to `n` pool rows: doubtful and varied ones, mixed with typical ones of bare regions."""
     doubt = 1 - labeling.confidence[structure.landmarks.rows]
-    typical = _typical(structure, doubt, seeds.cells, excluded)
+    unreached = _unreached(structure, seeds)
+    typical = _typical(structure, doubt, np.append(seeds.cells, unreached), excluded)
     doubtful = _doubtful(structure, stacked, labeling.codes, seeds, n, excluded)
 
     def in_turn() -> Iterator[int]:
@@ -42,7 +44,9 @@ def next_rows(
                 return
             yield row
 
-    return _take(n, chain(_unreached(structure, seeds), in_turn(), _others(structure, doubt)), excluded)
+    return _take(
+        n, chain(structure.centers[unreached].tolist(), in_turn(), _others(structure, doubt)), excluded
+    )
 
 
 def _take(n: int, rows: Iterator[int], excluded: Array) -> Array:
@@ -57,13 +61,12 @@ def _take(n: int, rows: Iterator[int], excluded: Array) -> Array:
     return np.fromiter(islice(new(), n), np.int64)
 
 
-def _unreached(structure: Structure, seeds: Seeds) -> list[int]:
-    """A center of each sizable part of the graph that holds no label, the largest part first."""
+def _unreached(structure: Structure, seeds: Seeds) -> Array:
+    """The largest cell of each sizable part of the graph that holds no label, the largest part first."""
     sizes, parts = structure.cell_sizes, structure.parts
     shares = np.bincount(parts, sizes * ~structure.reached_from(seeds.cells)) / sizes.sum()
     largest = np.argsort(-shares, stable=True)[: np.count_nonzero(shares >= LEAST_PART)]
-    cells = np.array([np.argmax(sizes * (parts == part)) for part in largest], np.int64)
-    return list(map(int, structure.landmarks.rows[structure.cells.centers[cells]]))
+    return np.array([np.argmax(sizes * (parts == part)) for part in largest], np.int64)
 
 
 def _typical(structure: Structure, doubt: Array, labeled_cells: Array, excluded: Array) -> Iterator[int]:
@@ -71,7 +74,7 @@ def _typical(structure: Structure, doubt: Array, labeled_cells: Array, excluded:
     sizes, (cells, ties) = structure.cell_sizes, structure.ties
     cell_doubt = np.bincount(structure.cells.of_row, structure.landmarks.counts * doubt) / sizes
     urgency = cell_doubt + 0.1 * np.average(cell_doubt, weights=sizes) + 1e-9
-    centers = structure.landmarks.rows[structure.cells.centers[cells]]
+    centers = structure.centers[cells]
     done = np.isin(cells, labeled_cells) | np.isin(centers, excluded)
     # The square root gives a small class more of a say than its size would.
     weights = np.sqrt(sizes[cells], dtype=np.float32)
@@ -94,8 +97,7 @@ def _doubtful(
         yield from np.argsort(waits)[:size].tolist()
         return
     rows = np.sort(np.argpartition(waits, size - 1)[:size])
-    best = np.partition(stacked.probabilities(structure, rows), -2, axis=1)[:, -2:]
-    doubt = np.float32(1 + 1e-6) - best[:, 1] + best[:, 0]
+    doubt = np.float32(1 + 1e-6) - leads(stacked.probabilities(structure, rows))
     kept = np.argsort(-doubt, stable=True)[: max(N_DOUBTFUL, 2 * n)]
     rows, doubt = rows[kept], doubt[kept]
     labeled = structure.landmarks.rows[seeds.landmarks[spread_rows(len(seeds.codes), MAX_LABELS)]]

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that it is found and limited too)
 from threadpoolctl import ThreadpoolController
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # task, rows done, rows in all
 
@@ -114,3 +115,8 @@ def map_blocks(work: Callable[[slice], Result], n_rows: int, block_size: int, ta
         if pool:
             pool.shutdown(cancel_futures=True)
     return results
+
+
+def map_each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Return `work(item)` for each item, in order."""
+    return map_blocks(lambda one: work(items[one.start]), len(items), 1)

@@ -12,6 +12,7 @@ from peakspread.stages.compiled import kernel
 
 MAX_OUTPUTS = 12  # splits are judged on a random sketch of any more classes (Iosipoi and Vakhrushev 2022)
 MENU_SIZE = 4096
+BLOCK = 128  # rows that meet every tree while they are in the processor's cache
 DICE = 0.001 + 0.998 * np.random.default_rng(0).random(2**16, np.float32)  # each tree starts at its own place
 
 
@@ -48,9 +49,10 @@ class Trees(NamedTuple):
 
     def vote(self, X: Array, n_classes: int, which: slice = slice(None)) -> Array:
         """Sum the leaves that float32 rows reach in `which` trees."""
-        sums = np.zeros((len(X), n_classes), np.float32)
-        _vote(np.ascontiguousarray(X), self.roots[which].copy(), *self[1:], sums)
-        return sums
+        padded = np.concatenate([X, np.zeros((-len(X) % 8, X.shape[1]), np.float32)]) if len(X) % 8 else X
+        sums = np.zeros((len(padded), n_classes), np.float32)
+        _vote(np.ascontiguousarray(padded), self.roots[which].copy(), *self[1:], sums)
+        return sums[: len(X)]
 
 
 class Grower:
@@ -228,23 +230,24 @@ def _vote(
     values: Array,
     sums: Array,
 ) -> None:
-    """Some rows go down a level together, so that none waits for its own previous step."""
-    moving, at = np.empty(256, np.uint32), np.empty(256, np.uint32)
-    for first in range(0, len(X), len(at)):
-        some, out = X[first : first + len(at)], sums[first : first + len(at)]
+    """Eight rows go down a tree together, so that none waits for its own previous step."""
+
+    def down(row: int, node: np.uint32) -> np.uint32:
+        return np.uint32(child[node] + (X[np.uint64(row), np.uint32(column[node])] > threshold[node]))
+
+    at = np.empty(BLOCK, np.uint32)
+    for first in range(0, len(X), BLOCK):
+        size = BLOCK if first + BLOCK < len(X) else len(X) - first
         for root in roots:
-            n_moving = len(some)
-            for row in range(n_moving):
-                moving[row], at[row] = row, root
-            while n_moving:
-                kept = np.uint32(0)
-                for i in range(n_moving):
-                    row = moving[i]
-                    node = at[row]
-                    node = np.uint32(child[node] + (some[row, np.uint32(column[node])] > threshold[node]))
-                    at[row], moving[kept] = node, row
-                    kept = np.uint32(kept + (child[node] != node))
-                n_moving = int(kept)
-            for row in range(len(some)):
-                for entry in range(np.uint64(starts[at[row]]), np.uint64(starts[at[row] + np.uint32(1)])):
-                    out[row, np.uint32(classes[entry])] += values[entry]
+            for i in range(0, size, 8):
+                a = b = c = d = e = f = g = h = np.uint32(root)
+                row, before, now = first + i, np.int64(-1), np.int64(0)
+                while now != before:  # a step leads to a later node, except from a leaf
+                    a, b, c, d = down(row, a), down(row + 1, b), down(row + 2, c), down(row + 3, d)
+                    e, f, g, h = down(row + 4, e), down(row + 5, f), down(row + 6, g), down(row + 7, h)
+                    before, now = now, np.int64(a + b + c + d + e + f + g + h)
+                at[i], at[i + 1], at[i + 2], at[i + 3] = a, b, c, d
+                at[i + 4], at[i + 5], at[i + 6], at[i + 7] = e, f, g, h
+            for i in range(size):
+                for entry in range(np.uint64(starts[at[i]]), np.uint64(starts[at[i] + np.uint32(1)])):
+                    sums[np.uint64(first + i), np.uint32(classes[entry])] += values[entry]

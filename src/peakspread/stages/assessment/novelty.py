@@ -99,6 +99,6 @@ def new_groups(structure: Structure, support: Array) -> list[NewGroup]:
     links.eliminate_zeros()
     group_of = connected_components(links, directed=False)[1]
     shares = np.bincount(group_of, structure.cell_sizes[cells]) / structure.cell_sizes.sum()
-    centers = structure.landmarks.rows[structure.cells.centers[cells]]
+    centers = structure.centers[cells]
     largest = np.argsort(-shares, stable=True)[: np.count_nonzero(shares >= LEAST_GROUP)]
     return [NewGroup(float(shares[group]), centers[group_of == group][:N_TYPICAL]) for group in largest]

@@ -28,14 +28,14 @@ class Prior(NamedTuple):
 
 
 PRIORS = {
-    "density diffusion": Prior(-0.4, -0.55, 0.25),
-    "density kernel ridge": Prior(-1.4, 0.5, -0.4),
-    "mutual diffusion": Prior(-0.2, 0.2, 0.45),
-    "mutual kernel ridge": Prior(-0.8, 0.15, -1.5),
-    "forest": Prior(1.9, -0.35, -0.7),
-    "boosting": Prior(0.55, 0.15),
-    "kernel ridge": Prior(1.25, -0.35, 0.3),
-    "logistic": Prior(0.15, 0.2),
-    "mixture": Prior(-0.05, 0.05, 1.6),
+    "density diffusion": Prior(-0.35, -0.55, 0.2),
+    "density kernel ridge": Prior(-1.3, 0.3, -0.3),
+    "mutual diffusion": Prior(-0.6, 0.45, 0.3),
+    "mutual kernel ridge": Prior(-0.7, 0.3, -1.6),
+    "forest": Prior(1.95, -0.3, -0.75),
+    "boosting": Prior(0.55, 0.2),
+    "kernel ridge": Prior(1.2, -0.55, 0.55),
+    "logistic": Prior(0.2, 0.25),
+    "mixture": Prior(0.0, 0.0, 1.5),
     "self-training": Prior(2.5, -0.3),
 }

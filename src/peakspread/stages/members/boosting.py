@@ -9,7 +9,7 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.design import Rows
 from peakspread.stages.members.member import Lesson, Member, folds, modeled
 from peakspread.stages.probabilities import softmax
-from peakspread.stages.threads import map_blocks
+from peakspread.stages.threads import map_each
 from peakspread.stages.trees import Grower, Growth, Tree, Trees, join, sketch, with_weights
 
 LEAST_LABELS = 600
@@ -36,7 +36,7 @@ def fit_boosting(lesson: Lesson) -> dict[str, Member]:
     depth = 1 + round(np.log2(len(X)) / 2)
     grower = Grower(X, Growth(min(2 + X.shape[1] // 2, MAX_TRIES), N_CUTS, depth, least_weight=1.0))
     one_hot = seeds.one_hot(np.arange(len(X)))
-    runs = map_blocks(lambda k: _boost(grower, X, one_hot, offsets, fold == k.start, k.start), N_FOLDS, 1)
+    runs = map_each(lambda k: _boost(grower, X, one_hot, offsets, fold == k, k), range(N_FOLDS))
     trees, values, scores = zip(*runs, strict=True)
     model = Boosted(join([*chain(*trees)], np.vstack([*chain(*values)]) / N_FOLDS), offsets)
     held_out = softmax(np.array(scores)[fold[lesson.checked], lesson.checked])

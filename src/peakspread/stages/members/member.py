@@ -40,7 +40,7 @@ def make_lesson(
     """`features` are those of the seeds, and `known` the examples' codes for their classes."""
     pairwise, possible = structure.design is None, seeds.checkable()
     points = structure.landmarks.points[seeds.landmarks] if pairwise else structure.index.embed(features)
-    centers = structure.rows(structure.landmarks.rows[structure.cells.centers])[0]
+    centers = structure.rows(structure.centers)[0]
     checked = possible[spread_rows(len(possible), MAX_HELD_OUT // len(seeds.class_counts))]
     names = None if examples.class_vectors is None else examples.class_vectors[known]
     return Lesson(

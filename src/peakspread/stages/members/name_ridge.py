@@ -14,7 +14,7 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.members.member import turns
 from peakspread.stages.probabilities import softmax
 from peakspread.stages.structure.embedding_graph import EmbeddingGraph, Views
-from peakspread.stages.threads import map_blocks
+from peakspread.stages.threads import map_blocks, map_each
 
 RIDGE = 0.07
 CONTEXT_SHARES, OPENING_SHARES = (0.0, 0.4, 0.8), (0.0, 0.3, 0.75)  # before any evidence, the middle ones
@@ -141,6 +141,6 @@ def _choose_mix(graph: EmbeddingGraph, labeled: Views, one_hot: Array) -> Mix:
         held_out = targets - inverse @ targets / inverse.diagonal()[:, None]
         return float(np.log(softmax(4 * held_out / typical_lead(held_out))[own] + 0.02).sum())
 
-    scores = map_blocks(lambda one: log_likelihood(mixes[one.start]), len(mixes), 1)
+    scores = map_each(log_likelihood, mixes)
     # Left-out labels share all their evidence, so each counts for less than an independent one would.
     return Mix(*(softmax(0.3 * np.array([scores]))[0] @ np.array(mixes)).tolist())

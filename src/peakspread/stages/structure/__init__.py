@@ -24,7 +24,7 @@ from peakspread.stages.structure.embedding_graph import EmbeddingGraph, build_em
 from peakspread.stages.structure.graph import Graph, affinity_graph, neighbor_count, neighbor_graphs, ties
 from peakspread.stages.structure.landmarks import Landmarks, choose_landmarks, sample_size
 from peakspread.stages.structure.near_copies import merge_near_copies
-from peakspread.stages.threads import map_blocks
+from peakspread.stages.threads import map_blocks, map_each
 
 N_ANCHORS = 5
 MAX_TIED = 2500
@@ -53,9 +53,19 @@ class Structure:
     def ties(self) -> tuple[Array, Array]:
         """The largest cells, and how well a label in each would reach the others through the graphs."""
         cells, graphs = np.sort(np.argsort(-self.cell_sizes, stable=True)[:MAX_TIED]), self.center_graphs
-        return cells, np.sum(
-            map_blocks(lambda one: ties(graphs[one.start].links, cells), len(graphs), 1), axis=0
-        )
+        return cells, np.sum(map_each(lambda graph: ties(graph.links, cells), graphs), axis=0)
+
+    @cached_property
+    def cell_scatter(self) -> Array:
+        """The mean squared distance of each cell's rows from its mean."""
+        points, counts = self.landmarks.points, self.landmarks.counts
+        squares = np.bincount(self.cells.of_row, counts * np.einsum("ij,ij->i", points, points, dtype=float))
+        return np.asarray(squares / self.cell_sizes - np.square(self.cell_means).sum(axis=1))
+
+    @property
+    def centers(self) -> Array:
+        """The pool position of each cell's density peak."""
+        return np.asarray(self.landmarks.rows[self.cells.centers])
 
     @property
     def found(self) -> Found:
@@ -114,7 +124,7 @@ def build_structure(
         anchors = index.anchor(pool, device, (landmarks.sampled, landmarks.of_sampled), points)
     # Where the landmarks are only a sample, finer cells would cost time and tell no more.
     cells = find_cells(graphs[-1].links, points.shape[1] if 2 * len(landmarks.sampled) > len(pool) else 0)
-    center_graphs = map_blocks(lambda one: _coarsened(graphs[one.start], cells), len(graphs), 1)
+    center_graphs = map_each(lambda graph: Graph(between_cells(graph.links, cells), graph.shift), graphs)
     sizes = np.bincount(cells.of_row, landmarks.counts)
     return Structure(
         pool,
@@ -131,10 +141,6 @@ def build_structure(
         cell_means=membership(cells, landmarks.counts.astype(np.float32)) @ landmarks.points / sizes[:, None],
         parts=connected_components(center_graphs[-1].links, directed=False)[1],
     )
-
-
-def _coarsened(graph: Graph, cells: Cells) -> Graph:
-    return Graph(between_cells(graph.links, cells), graph.shift)
 
 
 def _link_points(
