@@ -54,26 +54,28 @@ class Assessment:
             return self._unknown
         examples = self.evidence.examples
         labeled = np.bincount(examples.codes[examples.places >= 0], minlength=examples.n_classes)
-        return classes.class_shares(self._readings, labeled, len(self.labeling.codes) - labeled.sum())
+        return classes.class_shares(self._confusions, labeled, len(self.labeling.codes) - labeled.sum())
 
     @cached_property
     def precision(self) -> list[Interval]:
-        return classes.hit_rates(self._readings, of_predicted=True) if self.kind else self._unknown
+        return classes.hit_rates(self._confusions, of_predicted=True) if self.kind else self._unknown
 
     @cached_property
     def recall(self) -> list[Interval]:
-        return classes.hit_rates(self._readings, of_predicted=False) if self.kind else self._unknown
+        return classes.hit_rates(self._confusions, of_predicted=False) if self.kind else self._unknown
 
     @cached_property
     def confused(self) -> list[classes.Confused]:
-        return classes.most_confused(self._readings[0], self.evidence.unlabeled().mean()) if self.kind else []
+        return (
+            classes.most_confused(self._confusions[0], self.evidence.unlabeled().mean()) if self.kind else []
+        )
 
     @cached_property
     def beats_majority(self) -> bool | None:
         """Whether the result avoids at least a twentieth of the errors of always naming the largest class."""
         if self.kind is None:
             return None
-        shares = self._readings[0].shares
+        shares = self._confusions[0].shares
         return bool(1 - shares.trace() < 0.95 * (1 - shares.sum(axis=0).max()))
 
     @cached_property
@@ -121,7 +123,7 @@ class Assessment:
         return Tested(codes, examples.codes[audited], confidence, np.ones(len(audited)))
 
     @cached_property
-    def _readings(self) -> list[Confusion]:
+    def _confusions(self) -> list[Confusion]:
         """The confusion matrix, under each way in which the tested rows may have been chosen."""
         evidence, unlabeled = self.evidence, self.evidence.unlabeled()
         sample = np.zeros((len(evidence.probabilities), evidence.examples.n_classes), np.float32)

@@ -1,6 +1,6 @@
 """Read each class's share, precision and recall off the confusion matrix.
 
-Each function takes the matrix under one or two readings of how the labels were chosen. The first gives
+Each function takes the matrix under one or two confusions of how the labels were chosen. The first gives
 the estimate, and its interval is stretched to hold the other's.
 """
 
@@ -25,24 +25,26 @@ class Confused(NamedTuple):
     share: float  # of the table
 
 
-def class_shares(readings: list[Confusion], labeled: Array, n_unlabeled: int) -> list[Interval]:
+def class_shares(confusions: list[Confusion], labeled: Array, n_unlabeled: int) -> list[Interval]:
     """Each class's share of all rows, of which `labeled` counts those whose class is given."""
-    _, variances, tested = readings[0]
-    shares, n_tested = np.array([reading.shares.sum(axis=0) for reading in readings]), tested.weights.sum()
+    _, variances, tested = confusions[0]
+    shares, n_tested = np.array([reading.shares.sum(axis=0) for reading in confusions]), tested.weights.sum()
     of_errors = (variances.sum(axis=0) + variances.sum(axis=1)) / (4 * shares[0] * (1 - shares[0]) + 1e-9)
     variance = of_errors * (reuse(n_tested) + n_tested / n_unlabeled) if n_unlabeled else of_errors
-    moved = (angle(shares[0]) - angle(readings[0].shares.sum(axis=1))) ** 2
+    moved = (angle(shares[0]) - angle(confusions[0].shares.sum(axis=1))) ** 2
     ends = around(shares[0], variance + UNFORESEEN / (4 * n_tested) + DRIFT**2 * moved)
     shares, ends = ((labeled + n_unlabeled * part) / (labeled.sum() + n_unlabeled) for part in (shares, ends))
     return _intervals(shares, *ends)
 
 
-def hit_rates(readings: list[Confusion], of_predicted: bool) -> list[Interval]:
+def hit_rates(confusions: list[Confusion], of_predicted: bool) -> list[Interval]:
     """Precision, among the rows predicted as each class, or else recall. NaN for a class never tested."""
-    tested, n_classes = readings[0].tested, len(readings[0].shares)
+    tested, n_classes = confusions[0].tested, len(confusions[0].shares)
     codes = tested.predicted if of_predicted else tested.given
     with np.errstate(invalid="ignore"):
-        rates = np.array([shares.diagonal() / shares.sum(axis=int(of_predicted)) for shares, *_ in readings])
+        rates = np.array(
+            [shares.diagonal() / shares.sum(axis=int(of_predicted)) for shares, *_ in confusions]
+        )
         n_tested = np.bincount(codes, tested.weights, n_classes) ** 2 / np.bincount(
             codes, tested.weights**2, n_classes
         )

@@ -10,7 +10,7 @@ from peakspread.stages.compiled import kernel
 from peakspread.stages.neighbors import FEW_COLUMNS, Neighbors
 
 LONGEST_LINK = 10  # in radii of the row it points to; a longer one would join separate groups
-VALLEY_POWER = 14
+DENSITY_POWER = 14
 PEAK_STEPS = 5
 # A label must travel the length of a class. That takes few steps in many dimensions and many in few.
 SHIFT, FLAT_MUTUAL_SHIFT, FLAT_DENSITY_SHIFT = 0.015, 3e-3, 2e-5
@@ -53,7 +53,7 @@ def neighbor_graphs(neighbors: Neighbors, counts: Array) -> list[Graph]:
     # Many rows on one point are as dense as that many within a smaller radius.
     log_radius = np.log(np.einsum("ij->i", squared)) / 2 - min(inverse_dimension, 1) * np.log(counts)
     depth = _depth(rows, log_radius.astype(np.float32))
-    height = np.exp(-np.minimum(VALLEY_POWER * flatness * depth, 14))  # at least a millionth
+    height = np.exp(-np.minimum(DENSITY_POWER * flatness * depth, 14))  # at least a millionth
     by_density = links(sharpness=3, one_way=0.5)
     by_density.data *= np.minimum(height[:, None], height.take(rows)).ravel()
     return [
