@@ -74,9 +74,9 @@ def new_rows(generate, options):
     n_fitted = options.rows // 10
     X, truth = generate(n_fitted + options.rows)
     model = PeakSpreading().fit(X[:n_fitted], next(card.draws(truth[:n_fitted], "5/class")))
-    references = model._job.pool[model._job.structure.landmarks.rows]
-    rival = partial(look_up, peers.neighbor_index(X[references]), model.transduction_[references])
-    rivals, ours = {f"1-NN over {len(references):,} rows": rival}, {"`predict`": partial(predict, model)}
+    landmarks = model._job.pool[model._job.structure.landmarks.rows]
+    rival = partial(look_up, peers.neighbor_index(X[landmarks]), model.transduction_[landmarks])
+    rivals, ours = {f"1-NN over {len(landmarks):,} rows": rival}, {"`predict`": partial(predict, model)}
     return Race("new rows", X[n_fitted:], truth[n_fitted:], [np.full(options.rows, -1)], rivals, ours)
 
 

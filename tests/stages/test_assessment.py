@@ -8,12 +8,14 @@ from scipy import optimize, stats
 from scipy.special import expit
 from sklearn.datasets import make_blobs
 
+from peakspread import PeakSpreading
 from peakspread.stages.assessment import novelty, reliability
 from peakspread.stages.assessment.accuracy import find_cutoff, with_audit
 from peakspread.stages.assessment.intervals import UNKNOWN, Interval, binomial_interval
 from peakspread.stages.assessment.selection import drawn_by_class
 from peakspread.stages.features import Features
 from peakspread.stages.learner import Examples, build_structure, learn, suggest
+from tests.labelings import few_labels
 
 quick = settings(max_examples=20, derandomize=True, deadline=None)
 seeds = st.integers(0, 10**6)
@@ -106,6 +108,18 @@ def test_intervals_mostly_hold_the_truth(uneven, way):
     assert np.mean([holds(fit.assessment.accuracy, uneven.right(fit).mean()) for fit in fits]) >= 0.8
     assert np.mean([list(map(holds, fit.assessment.shares, [0.7, 0.2, 0.1])) for fit in fits]) >= 0.8
     assert np.mean([fit.assessment.accuracy.high - fit.assessment.accuracy.low for fit in fits]) < 0.2
+
+
+def test_even_labels_of_uneven_classes_do_not_flatter_the_estimate():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(3000) < 0.15).astype(int)
+    # The large class is the harder one, so a plain mean of the labels' results is too high.
+    X = rng.normal(size=(3000, 4)) * np.where(truth, 0.6, 1.5)[:, None] + 0.6 * truth[:, None]
+    model, gaps = PeakSpreading().fit(X, few_labels(truth, 2)), []
+    for seed in range(6):
+        y = few_labels(truth, 100, seed)
+        gaps.append(model.relabel(y).estimated_accuracy_ - np.mean((model.transduction_ == truth)[y < 0]))
+    assert abs(np.mean(gaps)) < 0.025
 
 
 def test_hard_rows_that_were_asked_for_do_not_lower_the_estimate(uneven):

@@ -70,7 +70,7 @@ def _add_output(parser: ArgumentParser, labels_rows: bool) -> None:
         "--output",
         default="-",
         metavar="OUT",
-        help=".csv, .tsv, .parquet, .xlsx or .jsonl (default: print CSV)",
+        help="a file, whose ending gives its format (default: print CSV)",
     )
     if labels_rows:
         add(

@@ -9,7 +9,6 @@ from peakspread.columns.spellings import completed, spread
 from peakspread.errors import InputError
 from peakspread.sources.table import as_text
 
-MISSING = ["", "?", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "Null", "NULL"]
 # What pandas reads as an empty cell, so that a file and its frame give the same features.
 _MARKS = pl.Series(
     [

@@ -80,6 +80,11 @@ class DirectClassifier(Classifier):
     def _reads_landmarks(self) -> bool:
         return bool(self.posterior.probabilities.any())
 
+    @cached_property
+    def _may_hurry(self) -> bool:
+        """Landmarks that hold what a model misses cannot do without that model."""
+        return self.shortcut is not None and bool(self.posterior.probabilities.min() >= 0)
+
     def _by_ensemble(
         self, features: Features, device: str, found: Found | None, search: bool = True
     ) -> tuple[Array, Array]:
@@ -92,7 +97,7 @@ class DirectClassifier(Classifier):
                 np.full((len(points), 1), self.calibration.support.argmax()), np.ones(len(points))
             )
         rows, nearest = Rows(features, points, self.design), anchors.landmarks[:, 0]
-        raw = self.ensemble.probabilities(self.posterior.probabilities, rows, anchors, bool(self.shortcut))
+        raw = self.ensemble.probabilities(self.posterior.probabilities, rows, anchors, self._may_hurry)
         table = _faded(self.calibration.apply(raw, nearest), anchors.trust)
         return table, np.asarray(self.posterior.isolated[nearest] | (anchors.trust == 0))
 

@@ -45,7 +45,7 @@ class Ensemble(NamedTuple):
         table /= np.float32(anchors.landmarks.shape[1])
         left, undecided = sum(weight for weight, _ in self.models), np.arange(len(table))
         for weight, model in sorted(self.models, key=lambda one: -one[0]):
-            if hurried and left < 0.5:
+            if hurried and left < 1 - left:  # most of the weight has spoken
                 kept = np.flatnonzero(
                     leads(table[undecided] * self.factors) < SWING * left * self.factors.max()
                 )
@@ -115,14 +115,14 @@ def fit_members(lesson: Lesson) -> dict[str, Member]:
     if lesson.structure.design is None or _settled(members, lesson):
         return members
     members |= {name: member for fit in FITTERS for name, member in fit(lesson).items()}
-    start = _blend(members, lesson).of_cells
+    start = _stacked(members, lesson).of_cells
     # From a single label only diffusion, which counts all classes alike, finds the rest of a class.
     lone = members["mutual diffusion"].of_cells * (lesson.seeds.class_counts == 1)
     start = lone + start * np.maximum(1 - lone.sum(axis=1, keepdims=True), 0)
     return members | fit_mixture(lesson, start)
 
 
-def _blend(members: dict[str, Member], lesson: Lesson) -> Member:
+def _stacked(members: dict[str, Member], lesson: Lesson) -> Member:
     return _weighted_sum([(weight, members[name]) for name, weight in stack(members, lesson).items()])
 
 
@@ -137,10 +137,10 @@ def _settled(members: dict[str, Member], lesson: Lesson) -> bool:
     """In few columns the graphs miss nothing. If they are sure and never wrong, no other member is needed."""
     if lesson.rows.design.shape[1] > FEW_COLUMNS or len(lesson.checked) < SETTLING_LABELS:
         return False
-    blend = _blend(members, lesson)
-    sureness = np.average(blend.of_cells.max(axis=1), weights=lesson.structure.cell_sizes)
+    mean = _stacked(members, lesson)
+    sureness = np.average(mean.of_cells.max(axis=1), weights=lesson.structure.cell_sizes)
     return bool(
-        sureness > SURE and (blend.held_out.argmax(axis=1) == lesson.seeds.codes[lesson.checked]).all()
+        sureness > SURE and (mean.held_out.argmax(axis=1) == lesson.seeds.codes[lesson.checked]).all()
     )
 
 

@@ -24,7 +24,8 @@ from peakspread.stages.students import teach_prototypes, teach_trees
 from peakspread.stages.threads import map_blocks
 
 LANDMARKS_A_LABEL = 10  # with fewer, the labels draw finer boundaries than the landmarks can
-TREE_ROWS, PROTOTYPE_ROWS, IMITATED_LABELS = 12_000, 24_000, 1000
+TREE_ROWS, IMITATED_LABELS = 12_000, 1000
+PROTOTYPE_ROWS = 24_000  # about ten a cell
 TREE_CLASSES = 50  # a few trees cannot tell more apart
 
 
@@ -35,17 +36,19 @@ def choose_classifier(
     structure, seeds, n_classes = lesson.structure, lesson.seeds, lesson.examples.n_classes
     isolated, design = ~structure.reached_from(seeds.cells)[structure.cells.of_row], structure.design
     fine = len(stacked.relevance) <= FEW_COLUMNS and len(isolated) >= LANDMARKS_A_LABEL * len(seeds.codes)
-    large = len(structure.pool) >= POOL_SIZE and len(known) > 1
-    # Among so many landmarks, the search alone is worth a shortcut.
-    if design is None or fine or not (stacked.ensemble.models or (large and len(isolated) > 2 * MAX_SAMPLE)):
-        table = calibration.apply(_on_landmarks(structure, stacked), np.arange(len(isolated)))
-        _favor_given(table, seeds.landmarks[exact], seeds.codes[exact])
-        return Classifier(structure.index, Posterior(table, isolated), known, n_classes)
-    posterior = Posterior(stacked.of_landmarks, isolated)
-    direct = DirectClassifier(
-        structure.index, posterior, known, n_classes, design, stacked.ensemble, calibration, stacked.relevance
-    )
-    return replace(direct, shortcut=_shortcut(direct, lesson)) if large else direct
+    if design is not None and not fine:
+        posterior, ensemble = Posterior(stacked.of_landmarks, isolated), stacked.ensemble
+        direct = DirectClassifier(
+            structure.index, posterior, known, n_classes, design, ensemble, calibration, stacked.relevance
+        )
+        # Among very many landmarks, the search alone is worth a shortcut.
+        costly = len(known) > 1 and (ensemble.models or len(isolated) > 2 * MAX_SAMPLE)
+        shortcut = _shortcut(direct, lesson) if costly and len(structure.pool) >= POOL_SIZE else None
+        if shortcut or ensemble.models:
+            return replace(direct, shortcut=shortcut)
+    table = calibration.apply(_on_landmarks(structure, stacked), np.arange(len(isolated)))
+    _favor_given(table, seeds.landmarks[exact], seeds.codes[exact])
+    return Classifier(structure.index, Posterior(table, isolated), known, n_classes)
 
 
 def _on_landmarks(structure: Structure, stacked: Stacked) -> Array:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from peakspread.stages.arrays import Array, Sparse
+from peakspread.stages.arrays import Array, Sparse, require_columns
 from peakspread.stages.neighbors import Index, fast_index
 from peakspread.stages.probabilities import softmax
 from peakspread.stages.threads import map_blocks, map_each
@@ -49,6 +49,7 @@ class Prototypes:
 
     def shares(self, points: Array) -> tuple[Sparse, Array]:
         """Divide each row among its nearest prototypes, and mark those out of reach."""
+        require_columns(points, self.means.shape[1])
         k = min(N_NEAREST, len(self.means))
         nearest = self._index.search(points, k).rows
         gaps = points[:, None] - self.means[nearest]  # the search's distances vary with the rows around

@@ -10,12 +10,12 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.assessment import classes
 from peakspread.stages.assessment.accuracy import Cutoff, find_cutoff, held_out_accuracy, with_audit
 from peakspread.stages.assessment.advice import Advice, advise, last_labels
-from peakspread.stages.assessment.calibration import Calibration
+from peakspread.stages.assessment.calibration import Calibration, Checks, check_labels
 from peakspread.stages.assessment.confusion import Confusion, Tested, estimate_confusion, expect
 from peakspread.stages.assessment.evidence import Evidence, sample_rows
 from peakspread.stages.assessment.intervals import UNKNOWN, Interval
 from peakspread.stages.assessment.novelty import SIGNIFICANT, NewGroup, cell_support, new_groups
-from peakspread.stages.assessment.selection import held_out_tests
+from peakspread.stages.assessment.selection import drawn_by_class
 from peakspread.stages.assessment.suspects import Suspects, find_suspects
 from peakspread.stages.assignment import Labeling
 from peakspread.stages.classifier import Classifier
@@ -54,7 +54,10 @@ class Assessment:
             return self._unknown
         examples = self.evidence.examples
         labeled = np.bincount(examples.codes[examples.places >= 0], minlength=examples.n_classes)
-        return classes.class_shares(self._confusions, labeled, len(self.labeling.codes) - labeled.sum())
+        by_class = self.kind != "audit" and drawn_by_class(self.evidence.seeds.class_counts)
+        return classes.class_shares(
+            self._confusions, labeled, len(self.labeling.codes) - labeled.sum(), by_class
+        )
 
     @cached_property
     def precision(self) -> list[Interval]:
@@ -109,8 +112,12 @@ class Assessment:
         return cell_support(self.evidence.structure, self.evidence.seeds, SIGNIFICANT)
 
     @cached_property
+    def _checks(self) -> list[Checks]:
+        return check_labels(self.evidence)
+
+    @cached_property
     def _estimate(self) -> tuple[Interval, str | None]:
-        held_out = held_out_accuracy(self.evidence, self._support)
+        held_out = held_out_accuracy(self.evidence, self._checks[0], self._support)
         return with_audit(held_out, self._audit.predicted == self._audit.given, len(self.evidence.taught))
 
     @cached_property
@@ -129,5 +136,11 @@ class Assessment:
         sample = np.zeros((len(evidence.probabilities), evidence.examples.n_classes), np.float32)
         sample[:, evidence.known] = evidence.probabilities
         expected = expect(self.labeling.codes[unlabeled], self.labeling.confidence[unlabeled], sample)
-        tests = [self._audit] if self.kind == "audit" else held_out_tests(evidence, self.calibration)
+        tests = [self._audit] if self.kind == "audit" else self._held_out()
         return [estimate_confusion(expected, tested) for tested in tests]
+
+    def _held_out(self) -> list[Tested]:
+        seeds, known, checked = self.evidence.seeds, self.evidence.known, self.evidence.checked()
+        table = self.calibration.apply(self.evidence.held_out[checked], seeds.landmarks[checked])
+        results = known[table.argmax(axis=1)], known[seeds.codes[checked]], table.max(axis=1)
+        return [Tested(*results, checks.weights) for checks in self._checks]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assessment.calibration import Checks, check_labels
+from peakspread.stages.assessment.calibration import Checks
 from peakspread.stages.assessment.evidence import Evidence
 from peakspread.stages.assessment.intervals import UNKNOWN, Interval, angle, around, binomial_interval, reuse
 from peakspread.stages.assessment.reliability import design
@@ -20,7 +20,7 @@ LEAST_VARIANCE = 1.05
 # With as many labels of each class, the classes' sizes are unknown. That adds this variance to the log odds.
 UNKNOWN_SIZES = 0.05
 CONTINUITY = 0.3  # of a label, so that labels without a miss leave room for a perfect result
-EXTRAPOLATION = 0.4  # the curve's error, as a share of the correction that it makes to the labels' hit rate
+EXTRAPOLATION = 0.5  # the curve's error, as a share of the correction that it makes to the labels' hit rate
 
 
 class Cutoff(NamedTuple):
@@ -31,9 +31,9 @@ class Cutoff(NamedTuple):
     share: float  # of the unlabeled rows
 
 
-def held_out_accuracy(evidence: Evidence, support: Array) -> Interval:
+def held_out_accuracy(evidence: Evidence, checks: Checks, support: Array) -> Interval:
     """Average the reliability curve over the unlabeled rows. `support` is that of each cell."""
-    counts, checks = evidence.seeds.class_counts, check_labels(evidence)
+    counts = evidence.seeds.class_counts
     n_checked, lone = len(checks.hits), np.count_nonzero(counts == 1) / max(counts.sum(), 1)
     if n_checked < MIN_CHECKED or len(counts) == 1 or lone > MOST_LONE:
         return UNKNOWN
@@ -49,14 +49,14 @@ def held_out_accuracy(evidence: Evidence, support: Array) -> Interval:
 
 def _mean_chance(evidence: Evidence, checks: Checks) -> tuple[float, float]:
     """The unlabeled rows' mean chance of being right, and the variance of its `angle`."""
-    lines, n_checked = design(evidence.unlabeled_sample()[0]).astype(np.float64), len(checks.hits)
+    lines, n_checked = design(evidence.unlabeled_sample()[0]).astype(np.float64), checks.weights.sum()
     chances = expit(lines @ checks.curve.coefficients)
     mean, gradient = chances.mean(), chances * (1 - chances) @ lines / len(lines)
     to_angle, n_unlabeled = 1 / (4 * mean * (1 - mean)), evidence.unlabeled().sum()
     of_curve = to_angle * gradient @ checks.curve.covariance @ gradient * reuse(n_checked)
     variance = (
         max(of_curve, LEAST_VARIANCE / (4 * n_checked))
-        + (EXTRAPOLATION * (angle(mean) - angle(checks.hits.mean()))) ** 2
+        + (EXTRAPOLATION * (angle(mean) - angle(checks.hits @ checks.weights / n_checked))) ** 2
         + drawn_by_class(evidence.seeds.class_counts) * UNKNOWN_SIZES * mean * (1 - mean) / 4
         + to_angle * chances.var() * max(1 / len(lines) - 1 / n_unlabeled, 0)  # only some rows are scored
         + to_angle * np.mean(chances * (1 - chances)) / n_unlabeled  # and each is right or wrong by chance

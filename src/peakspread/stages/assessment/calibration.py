@@ -9,6 +9,7 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.assessment.evidence import Evidence
 from peakspread.stages.assessment.novelty import cell_support
 from peakspread.stages.assessment.reliability import Curve, design, fit_curve, usual_curve, with_confidence
+from peakspread.stages.assessment.selection import drawn_by_class, label_weights
 from peakspread.stages.named_classes import named_codes
 from peakspread.stages.neighbors import FEW_COLUMNS
 
@@ -33,23 +34,34 @@ class Calibration(NamedTuple):
 
 
 class Checks(NamedTuple):
-    """The held-out labels, and what they show."""
+    """The held-out labels, and what they show if they were chosen in one way."""
 
     hits: Array
+    weights: Array  # they sum to the number of random labels that these are worth
     curve: Curve
 
 
 def calibrate(evidence: Evidence) -> Calibration:
     support = cell_support(evidence.structure, evidence.seeds).astype(np.float32)
-    return Calibration(check_labels(evidence).curve.coefficients, support[evidence.structure.cells.of_row])
+    return Calibration(check_labels(evidence)[0].curve.coefficients, support[evidence.structure.cells.of_row])
 
 
-def check_labels(evidence: Evidence) -> Checks:
-    checked = evidence.checked()
-    held_out = evidence.held_out[checked]
-    hits = held_out.argmax(axis=1) == evidence.seeds.codes[checked]
-    coefficients, covariance = fit_curve(design(held_out), hits, _prior(evidence))
-    return Checks(hits, Curve(FINAL_GAIN * coefficients, covariance))
+def check_labels(evidence: Evidence) -> list[Checks]:
+    """Take the labels as chosen without regard to their class, and as chosen by it; the likelier first."""
+    checked, counts = evidence.checked(), evidence.seeds.class_counts
+    held_out, codes = evidence.held_out[checked], evidence.seeds.codes[checked]
+    lines, hits = design(held_out), held_out.argmax(axis=1) == codes
+
+    def weighted(weights: Array) -> Checks:
+        coefficients, covariance = fit_curve(lines, hits, _prior(evidence), weights)
+        return Checks(hits, weights, Curve(FINAL_GAIN * coefficients, covariance))
+
+    plain, sample = weighted(np.ones(len(hits))), evidence.unlabeled_sample()[0]
+    if not len(hits):
+        return [plain]
+    sample = with_confidence(sample, expit(design(sample) @ plain.curve.coefficients))
+    by_class = weighted(label_weights(sample, counts, codes))
+    return [by_class, plain] if drawn_by_class(counts) else [plain, by_class]
 
 
 def _prior(evidence: Evidence) -> Array:

@@ -1,6 +1,6 @@
 """Read each class's share, precision and recall off the confusion matrix.
 
-Each function takes the matrix under one or two confusions of how the labels were chosen. The first gives
+Each function takes the matrix under one or two assumptions on how the labels were chosen. The first gives
 the estimate, and its interval is stretched to hold the other's.
 """
 
@@ -13,9 +13,8 @@ from peakspread.stages.assessment.confusion import Confusion
 from peakspread.stages.assessment.intervals import Interval, angle, around, reuse
 
 UNFORESEEN = 0.1  # of a plain count's variance stays, for confusions that neither model nor labels show
-DRIFT = (
-    0.3  # the final model's errors may differ from the held-out ones by this share, however many there are
-)
+DRIFT = 0.3  # the final model's errors may differ from the held-out ones by this share, at any count
+UNDERSHOOT = 0.9  # likewise for labels drawn by class, which leave the sizes of the classes to the model
 N_CONFUSED = 5
 
 
@@ -25,14 +24,18 @@ class Confused(NamedTuple):
     share: float  # of the table
 
 
-def class_shares(confusions: list[Confusion], labeled: Array, n_unlabeled: int) -> list[Interval]:
+def class_shares(
+    confusions: list[Confusion], labeled: Array, n_unlabeled: int, by_class: bool
+) -> list[Interval]:
     """Each class's share of all rows, of which `labeled` counts those whose class is given."""
     _, variances, tested = confusions[0]
-    shares, n_tested = np.array([reading.shares.sum(axis=0) for reading in confusions]), tested.weights.sum()
+    shares, n_tested = np.array([one.shares.sum(axis=0) for one in confusions]), tested.weights.sum()
     of_errors = (variances.sum(axis=0) + variances.sum(axis=1)) / (4 * shares[0] * (1 - shares[0]) + 1e-9)
     variance = of_errors * (reuse(n_tested) + n_tested / n_unlabeled) if n_unlabeled else of_errors
     moved = (angle(shares[0]) - angle(confusions[0].shares.sum(axis=1))) ** 2
-    ends = around(shares[0], variance + UNFORESEEN / (4 * n_tested) + DRIFT**2 * moved)
+    ends = around(
+        shares[0], variance + UNFORESEEN / (4 * n_tested) + (UNDERSHOOT if by_class else DRIFT) ** 2 * moved
+    )
     shares, ends = ((labeled + n_unlabeled * part) / (labeled.sum() + n_unlabeled) for part in (shares, ends))
     return _intervals(shares, *ends)
 

@@ -39,13 +39,15 @@ def usual_curve(n_classes: int) -> Array:
     return np.array([-0.15, 1.2 + 0.3 * np.log(max(n_classes / 2, 1))])
 
 
-def fit_curve(lines: Array, hits: Array, prior: Array) -> Curve:
+def fit_curve(lines: Array, hits: Array, prior: Array, weights: Array | float = 1) -> Curve:
     """Find the most probable coefficients by Newton's method."""
     coefficients = prior.copy()
     for _ in range(30):
         chances = expit(lines @ coefficients)
-        covariance = np.linalg.inv((lines.T * (chances * (1 - chances))) @ lines + PRIOR_PRECISION)
-        step = covariance @ (lines.T @ (hits - chances) - PRIOR_PRECISION @ (coefficients - prior))
+        covariance = np.linalg.inv((lines.T * (weights * chances * (1 - chances))) @ lines + PRIOR_PRECISION)
+        step = covariance @ (
+            lines.T @ (weights * (hits - chances)) - PRIOR_PRECISION @ (coefficients - prior)
+        )
         coefficients += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-3:
             break

@@ -3,9 +3,6 @@
 import numpy as np
 
 from peakspread.stages.arrays import Array
-from peakspread.stages.assessment.calibration import Calibration
-from peakspread.stages.assessment.confusion import Tested
-from peakspread.stages.assessment.evidence import Evidence
 
 EM_STEPS = 20
 
@@ -14,21 +11,6 @@ def drawn_by_class(class_counts: Array) -> bool:
     """Tell whether most classes have about the same count. One with fewer may have run out of rows."""
     most = class_counts.max()
     return bool(np.mean(class_counts >= most - (most >= 8) - most // 100) > 0.5)
-
-
-def held_out_tests(evidence: Evidence, calibration: Calibration) -> list[Tested]:
-    """The held-out labels as chosen without regard to their class, and by it; the likelier first."""
-    seeds, checked = evidence.seeds, evidence.checked()
-    table, codes = (
-        calibration.apply(evidence.held_out[checked], seeds.landmarks[checked]),
-        seeds.codes[checked],
-    )
-    plain = Tested(
-        evidence.known[table.argmax(axis=1)], evidence.known[codes], table.max(axis=1), np.ones(len(codes))
-    )
-    weights = label_weights(calibration.apply(*evidence.unlabeled_sample()), seeds.class_counts, codes)
-    by_class = plain._replace(weights=weights)
-    return [by_class, plain] if drawn_by_class(seeds.class_counts) else [plain, by_class]
 
 
 def label_weights(probabilities: Array, class_counts: Array, codes: Array) -> Array:

@@ -20,7 +20,7 @@ __all__ = [
     "near_enough",
 ]
 
-FEW_COLUMNS = 3  # up to here a sample covers the space densely, and a tree beats the lists
+FEW_COLUMNS = 3  # up to here a sample covers the space densely, and a tree beats an inverted file
 TREE_COLUMNS = 8  # with more columns a tree visits most of its leaves
 
 
