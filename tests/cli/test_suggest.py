@@ -141,3 +141,19 @@ def test_a_table_with_a_row_column_of_its_own(cli, blobs):
     blobs().drop("label").with_columns(row=pl.int_range(60, 0, -1)).write_csv("in.csv")
     filled_in(cli.table("suggest", "in.csv", "-n", 8)).write_csv("form.csv")
     assert cli.table("label", "in.csv", "--labels", "form.csv")["predicted_label"].to_list() == EXPECTED
+
+
+def test_a_form_that_hides_a_column_applies_after_the_table_gains_one(cli, unlabeled):
+    unlabeled.with_columns(email=pl.format("{}@example.com", pl.int_range(pl.len()))).write_csv("in.csv")
+    filled_in(cli.table("suggest", "in.csv", "-n", 8, "--ignore", "email")).write_csv("form.csv")
+    cli.summary("label", "in.csv", "--labels", "form.csv", "--ignore", "email", "-o", "once.csv")
+    assert (
+        cli.summary("label", "once.csv", "--labels", "form.csv", "-o", "twice.csv")["unmatched_labels"] == {}
+    )
+
+
+def test_the_summary_names_a_form_that_gave_no_label(cli, blobs):
+    blobs().write_csv("in.csv")
+    cli.run("suggest", "in.csv", "-o", "form.csv")
+    notes = cli.summary("label", "in.csv", "--labels", "form.csv", "-o", "out.csv")["notes"]
+    assert any(note.startswith("form.csv gave no label") for note in notes)

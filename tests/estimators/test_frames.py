@@ -109,9 +109,11 @@ def test_a_path_and_the_name_of_the_label_column(model, tmp_path):
 def test_a_column_is_left_out_only_if_it_holds_the_labels():
     frame = FRAME[["weight", "tame"]].assign(kind=Y)
     assert list(PeakSpreading().fit(frame, frame["kind"]).columns_) == ["weight", "tame"]
-    model = PeakSpreading().fit(frame, pd.Series(Y, name="weight"))
+    model = PeakSpreading().fit(frame, pd.Series(np.where(np.arange(N) < 90, TRUTH, None), name="weight"))
     assert model.columns_["weight"] == "number"
     with pytest.raises(InputError, match="fitted as a feature"):
+        model.relabel(frame["kind"])
+    with pytest.raises(InputError, match="as it was fitted"):
         model.relabel("kind")
 
 
@@ -208,3 +210,21 @@ def test_a_label_column_is_no_feature_and_new_rows_may_have_it(tmp_path, by_name
     model.save(tmp_path / "model.npz")
     for rows in (frame, frame[["color", "weight"]], pa.table(frame)):
         assert_array_equal(peakspread.load(tmp_path / "model.npz").predict(rows), model.predict(frame))
+
+
+@pytest.mark.parametrize("blank", [None, "todo"])
+def test_the_column_behind_an_unnamed_y_is_no_feature(blank):
+    frame = FRAME.assign(kind=[(label and label.upper()) or blank for label in Y])
+    model = PeakSpreading().fit(frame, Y)
+    assert "kind" not in model.column_importances_
+    assert_array_equal(model.transduction_, PeakSpreading().fit(FRAME, Y).transduction_)
+
+
+def test_a_y_in_another_order_than_the_frame_is_refused():
+    shuffled, y = FRAME.sample(frac=1, random_state=0), pd.Series(Y)
+    with pytest.raises(InputError, match="same index in different orders"):
+        PeakSpreading().fit(shuffled, y)
+    assert (
+        np.mean(PeakSpreading().fit(shuffled, y.loc[shuffled.index]).transduction_ == TRUTH[shuffled.index])
+        > 0.9
+    )

@@ -19,6 +19,7 @@ FORM = "row,label,best_guess,skip,x,asked,row_check\n1,{},cat,{},a,suggested,k1\
     [
         FORM.format("cat", ""),
         FORM.format("", "x"),
+        FORM.format("", ""),  # the guesses may have been typed over
         FORM.format("cat,too,many", ""),
         "x,label\n1.5,cat\n",
         "x,Tierart\n1.5,Katze\n2.5,\n",
@@ -44,7 +45,9 @@ def test_a_store_and_a_second_sheet_are_kept(tmp_path):
             check_replaceable(str(tmp_path / name), Dialect())
 
 
-@pytest.mark.parametrize("text", [FORM.format("", ""), "", "old\n", "x,y\n1.5,2.5\n1.5,3.5\n"])
+@pytest.mark.parametrize(
+    "text", [FORM.format("", "").replace("cat", ""), "", "old\n", "x,y\n1.5,2.5\n1.5,3.5\n"]
+)
 def test_a_file_without_labels_is_replaced(cli, blobs, text):
     blobs().write_csv("in.csv")
     Path("out.csv").write_text(text)

@@ -13,14 +13,11 @@ from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.errors import InputError
 from peakspread.estimators.matrices import check_pairs, read_matrix
-from peakspread.labels.labels import Labels
 from peakspread.machine import Machine
 from peakspread.sources.memory import MatrixSource, as_polars, is_annotated, read_table
 from peakspread.sources.source import Source, is_dask
 from peakspread.sources.table import MAX_COLUMNS, MemoryTable, Table
 from peakspread.stages.arrays import Matrix
-
-_COMPARED_LABELS = 100
 
 
 def read_rows_to_fit(model: Any, X: Any) -> Source:
@@ -54,17 +51,6 @@ def read_new_rows(model: Any, X: Any, encoder: Encoder | MatrixEncoder) -> Sourc
         raise InputError(f"X has the shape {cells.shape}, but the model is expecting {len(names)} features.")
     columns = [column.tolist() if cells.dtype == object else column for column in cells.T]
     return _frame_source(None, pl.DataFrame(columns, names, orient="col", strict=False), reset=False)
-
-
-def column_holding(labels: Labels, name: Any, table: Source) -> str | None:
-    """The column that a `y` of this `name` was taken from. As a feature, it would give the labels away."""
-    if str(name) not in table.columns or not len(labels.rows):
-        return None
-    some = slice(_COMPARED_LABELS)
-    cells, given = table.gather(labels.rows[some])[str(name)], labels.classes[labels.codes[some]].tolist()
-    # A `y` that was computed from a column has its name too, but other values.
-    agreeing = sum(cell in (label, str(label)) for cell, label in zip(cells, given, strict=True))
-    return str(name) if 2 * agreeing > len(given) else None
 
 
 def _as_table(X: Any) -> Any:

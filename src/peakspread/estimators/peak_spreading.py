@@ -16,10 +16,11 @@ from peakspread.columns.matrix import MatrixEncoder
 from peakspread.embedding.text import DEFAULT_TEXT_MODEL
 from peakspread.errors import InputError
 from peakspread.estimators import results
-from peakspread.estimators.inputs import column_holding, read_rows_to_fit
+from peakspread.estimators.inputs import read_rows_to_fit
 from peakspread.estimators.labeler import SavableLabeler
 from peakspread.estimators.limits import check_parameters
 from peakspread.estimators.matrices import read_pool
+from peakspread.estimators.targets import check_aligned, column_holding
 from peakspread.job import Job, Settings
 from peakspread.job.classes import read_classes
 from peakspread.job.findings import RATES, class_lines, findings
@@ -109,6 +110,7 @@ class PeakSpreading(SavableLabeler):
         `pool` lists the rows to build the structure from, for callers that hold only part of a table.
         """
         with self._fitting(afresh=True):
+            check_aligned(X, y)
             table = self._read(X)
             labels, column = self._read_y(y, table)
             if column:  # new rows may come with or without it, so their columns are found by name
@@ -119,6 +121,10 @@ class PeakSpreading(SavableLabeler):
     def relabel(self, y: Any) -> Self:
         """Take a new `y` for the fitted rows. The result is that of a fresh fit, in much less time."""
         job = self._fitted_job
+        if isinstance(y, str):
+            raise InputError(
+                f"The model holds the table as it was fitted. Pass the new labels, as in X[{y!r}]."
+            )
         with self._fitting():
             labels, column = self._read_y(y, job.table)
             if column and column in job.encoder.names:

@@ -9,7 +9,7 @@ import polars as pl
 from peakspread.errors import InputError
 from peakspread.labels.classes import Classes, LabelColumn, find_label_column
 from peakspread.labels.identifiers import find_id_column, identifiers
-from peakspread.labels.label_files import ROW, LabelFile, read_label_file
+from peakspread.labels.label_files import CHECK, ROW, LabelFile, read_label_file
 from peakspread.labels.labels import Labels, make_labels, noting_typos
 from peakspread.labels.placing import Placer
 from peakspread.sources.names import matching
@@ -79,6 +79,11 @@ class GivenLabels:
             np.union1d(lines, f.skipped.arg_true()) for f, (lines, _) in zip(self.files, found, strict=True)
         ]
         placed = placer.place(self.files, used) if self.files else []
+        placer.table.notes += [
+            f"{file.name} gave no label: its column {file.labels.name!r} is empty, and no other is read."
+            for file, lines in zip(self.files, used, strict=True)
+            if not len(lines) and file.words(CHECK) is not None
+        ]
         for at, (file, (lines, new)) in enumerate(zip(self.files, found, strict=True)):
             row_of = np.full(len(file.labels), -1)
             row_of[used[at]] = placed[at]

@@ -15,6 +15,8 @@ from peakspread.sources.names import matching
 from peakspread.sources.table import Table
 from peakspread.stages.arrays import Array
 
+_MOST_HIDDEN = 8  # columns. Each that is tried costs a pass over the table
+
 
 class Placer(NamedTuple):
     table: Table
@@ -48,12 +50,15 @@ class Placer(NamedTuple):
         _, keys, hints = (column.to_numpy() for column in pl.concat(keyed))
         owners = np.repeat(np.arange(len(files)), [len(lines) for lines in keyed])
         rows = locate(self.table, keys.tolist(), hints, self.label_column, n_rows=self.n_rows)
-        # The table may have gained columns, which the forms then do not show.
-        lost = rows < 0
-        names = [name for at in np.unique(owners[lost]) for name in files[at].others.columns]
+        # The table may have gained columns at its end. The forms do not show those, nor some that they knew.
+        names = [name for at in np.unique(owners[rows < 0]) for name in files[at].others.columns]
         shown = {*matching(names, self.table.columns)} - {self.label_column}
-        if shown and (added := set(self.table.columns) - shown) - {self.label_column}:
-            rows[lost] = locate(self.table, keys[lost].tolist(), hints[lost], *added, n_rows=self.n_rows)
+        others = [name for name in self.table.columns if name not in {*shown, self.label_column}]
+        n_lost = np.count_nonzero(rows < 0)
+        for n_hidden in range(min(len(others), _MOST_HIDDEN + 1) if shown else 0):
+            lost, added = rows < 0, [self.label_column, *others[n_hidden:]]
+            if lost.sum() == n_lost:
+                rows[lost] = locate(self.table, keys[lost].tolist(), hints[lost], *added, n_rows=self.n_rows)
         return [rows[owners == at] for at in range(len(files))]
 
     def _of_other_file(self, file: LabelFile, lines: Array) -> Array:

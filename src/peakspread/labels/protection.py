@@ -14,7 +14,7 @@ import polars as pl
 
 from peakspread.errors import InputError
 from peakspread.labels.classes import LABEL_NAMES
-from peakspread.labels.label_files import CHECK, ROW, SKIP, words_of
+from peakspread.labels.label_files import CHECK, GUESS, ROW, SKIP, words_of
 from peakspread.sources.files import Dialect, ReadOptions, open_table
 from peakspread.sources.names import matching
 from peakspread.sources.table import as_text
@@ -65,7 +65,9 @@ def _has_labels(cells: pl.DataFrame) -> bool:
     names = cells.columns
     if check := matching([CHECK], names):
         # A form: the labels follow the row numbers, and columns after the check are the user's own.
-        typed = [*names[1:2], *matching([*LABEL_NAMES, SKIP], names), *names[names.index(check[0]) + 1 :]]
+        # People also type over our guesses.
+        own = matching([*LABEL_NAMES, GUESS, SKIP], names)
+        typed = [*names[1:2], *own, *names[names.index(check[0]) + 1 :]]
         return any(_filled(cells[name]).len() for name in typed)
     named = [name for name in names if matching([*LABEL_NAMES, "predicted_label"], [name])]
     if words_of(cells, ROW) is not None or cells.width == 1:

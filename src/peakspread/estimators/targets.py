@@ -1,0 +1,56 @@
+"""Check `y` against the frame that it comes with."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from peakspread.errors import InputError
+from peakspread.labels.labels import Labels
+from peakspread.sources.source import Source, is_dask
+from peakspread.sources.table import MemoryTable
+from peakspread.stages.sampling import spread_rows
+
+_COMPARED_ROWS = 100
+
+
+def check_aligned(X: Any, y: Any) -> None:
+    """pandas would pair the rows by their index, and scikit-learn by their position."""
+    if is_dask(X) or is_dask(y) or not all(hasattr(part, "iloc") for part in (X, y)):
+        return
+    if len(X) == len(y) and not X.index.equals(y.index) and X.index.isin(y.index).all():
+        raise InputError(
+            "X and y have the same index in different orders. Pass `y.loc[X.index]` to pair them by index, "
+            "or `y.to_numpy()` to pair them by position."
+        )
+
+
+def column_holding(labels: Labels, name: Any, table: Source) -> str | None:
+    """The column that a `y` of this `name` was taken from. As a feature, it would give the labels away."""
+    if not len(labels.rows):
+        return None
+    if str(name) in table.columns:
+        some = slice(_COMPARED_ROWS)
+        cells, given = table.gather(labels.rows[some])[str(name)], labels.classes[labels.codes[some]].tolist()
+        # A `y` that was computed from a column has its name too, but other values.
+        if 2 * sum(cell in (label, str(label)) for cell, label in zip(cells, given, strict=True)) > len(
+            given
+        ):
+            return str(name)
+    return _column_like(labels, table) if isinstance(table, MemoryTable) else None
+
+
+def _column_like(labels: Labels, table: MemoryTable) -> str | None:
+    """One with a value of its own for each class, and a single other one on the unlabeled rows."""
+    some = spread_rows(len(labels.rows), _COMPARED_ROWS)
+    others = np.setdiff1d(spread_rows(table.count_rows(), _COMPARED_ROWS), labels.rows, assume_unique=True)
+    codes = labels.codes[some]
+    if len(others) < 2 or len(set(codes)) in (1, len(codes)):  # too few to tell it from a feature
+        return None
+    blanks, given = table.gather(others), table.gather(labels.rows[some])
+    for blank in blanks:
+        if not blank.dtype.is_nested() and blank.dtype != pl.Object and blank.n_unique() == 1:
+            pairs = pl.DataFrame({"cell": blank[:1].append(given[blank.name]), "code": np.append(-1, codes)})
+            if pairs.n_unique() == pairs["cell"].n_unique() == pairs["code"].n_unique():
+                return str(blank.name)
+    return None
