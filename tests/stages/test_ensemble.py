@@ -187,6 +187,17 @@ def test_a_class_whose_labels_crowd_into_its_surest_rows_is_cut_back():
     assert 0.02 < np.mean((table * factors).argmax(axis=1) == 0) < 0.15
 
 
+def test_five_labels_a_class_cut_back_no_class_of_embeddings():
+    rng = np.random.default_rng(0)
+    truth = np.arange(600) % 5
+    vectors = rng.normal(size=(5, 64))[truth] + 2.5 * rng.normal(size=(600, 64))
+    pool = Features(
+        np.empty((600, 0)), embeddings=(vectors / np.linalg.norm(vectors, axis=1, keepdims=True),)
+    )
+    for first in range(0, 200, 25):
+        assert np.bincount(fitted(pool, truth, np.arange(first, first + 25)).labeling.codes).min() > 80
+
+
 def test_hundreds_of_separate_classes():
     truth = np.arange(4000) % 400
     rows = 1000 * RNG.normal(size=(400, 2))[truth] + RNG.normal(size=(4000, 2))

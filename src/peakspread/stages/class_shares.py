@@ -7,7 +7,8 @@ from peakspread.stages.arrays import Array
 LEAST_LABELS, LEAST_CLAIM = 3, 0.1  # fewer labels show nothing, and a smaller claim does little harm
 SURE = 0.85  # a class that is mostly surer of its rows than this has a cluster of its own
 STRAY = 0.2  # the share of a class's labels that may lie anywhere
-EVIDENCE, SLACK = 2.0, 2.0  # the log likelihood ratio that it takes, and the margin left to the class
+EVIDENCE = 5.0  # the log likelihood ratio that it takes. A wrong cut loses most of a class
+SLACK = 2.0  # the margin left to the class
 PARTS = np.geomspace(0.02, 0.5, 10)
 
 

@@ -91,7 +91,8 @@ def fit_ensemble(lesson: Lesson, class_prior: Array | None) -> Stacked:
     if class_prior is not None:
         sampled = stacked.probabilities(structure, spread_rows(len(structure.pool), 5000))
         factors = proportion_factors(sampled, class_prior)
-    elif drawn_by_class(lesson.seeds.class_counts) and len(even) > 1:
+    # Self-training sets the shares itself, and its held-out results are on another scale than its rows'.
+    elif drawn_by_class(lesson.seeds.class_counts) and len(even) > 1 and "self-training" not in weights:
         sampled, some = (
             stacked.probabilities(structure, sample_rows(structure)),
             spread_rows(len(held_out), 2000),

@@ -37,5 +37,5 @@ PRIORS = {
     "kernel ridge": Prior(1.2, -0.55, 0.55),
     "logistic": Prior(0.2, 0.25),
     "mixture": Prior(0.0, 0.0, 1.5),
-    "self-training": Prior(2.5, -0.3),
+    "self-training": Prior(3.5, -0.5, 1.0),
 }
