@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 import peakspread
 from benchmarks.measure import in_fresh_process, markdown_table, peak_megabytes, timed
 from peakspread.cli.main import main as command
+from peakspread.job.settings import Method
 from peakspread.sources.files import open_table, write_table
 from peakspread.stages import learner
 from peakspread.stages.assignment import Labeling
@@ -90,8 +91,8 @@ def without_the_model(source, target):
 
         return repeat
 
-    steps = {name: once(getattr(learner, name)) for name in ("build_structure", "learn", "suggest")}
-    with mock.patch.multiple(learner, **steps):
+    steps = {name: staticmethod(once(getattr(learner, name))) for name in ("build_structure", "learn")}
+    with mock.patch.multiple(Method, **steps), mock.patch.object(learner, "suggest", once(learner.suggest)):
         label(source, target)
         with (
             mock.patch.object(Classifier, "label", made_up),

@@ -9,7 +9,7 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.linear_model import LogisticRegression
 
 from peakspread.model_file.classifier import pack_classifier, unpack_classifier
-from peakspread.stages import scoring, stacking
+from peakspread.stages import class_shares, scoring, stacking
 from peakspread.stages.class_shares import crowding_factors
 from peakspread.stages.examples import Seeds
 from peakspread.stages.features import Features
@@ -187,7 +187,9 @@ def test_a_class_whose_labels_crowd_into_its_surest_rows_is_cut_back():
     assert 0.02 < np.mean((table * factors).argmax(axis=1) == 0) < 0.15
 
 
-def test_five_labels_a_class_cut_back_no_class_of_embeddings():
+def test_five_labels_a_class_cut_back_no_class_of_embeddings(monkeypatch):
+    monkeypatch.setattr(class_shares, "EVIDENCE", -np.inf)
+    monkeypatch.setattr(class_shares, "SURE", 1)
     rng = np.random.default_rng(0)
     truth = np.arange(600) % 5
     vectors = rng.normal(size=(5, 64))[truth] + 2.5 * rng.normal(size=(600, 64))
