@@ -68,8 +68,8 @@ def warm_up():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--rows", type=int, default=30_000_000)
+    parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()
     X, y = clustered_rows(options.rows)
     warm_up()

@@ -21,6 +21,7 @@ N_FOLDS, N_ROUNDS = 5, 2
 BANDWIDTH, RIDGE = 3.0, 0.05  # the first in mean distances between the labels
 LEAST_RELEVANCE = 0.05  # of the mean, so that no column is ruled out on a few labels
 MAX_LABELS, METRIC_LABELS, GRADIENTS = 2000, 500, 200
+MAX_CLASSES = 250  # a row costs labels times classes, and with more each class keeps too few labels
 GRID, FARTHEST = 512, 3.9  # squared distances on this grid stay below 2²⁴
 TILE = 2**16  # kernel values worked on at a time, which stay in the processor's cache
 
@@ -50,6 +51,8 @@ class KernelRidge(NamedTuple):
 def fit_kernel_ridge(lesson: Lesson) -> dict[str, Member]:
     """The metric is learned again without each fold, or it would flatter the held-out results."""
     seeds, X, checked = lesson.seeds, lesson.rows.design, lesson.checked
+    if len(seeds.class_counts) > MAX_CLASSES:
+        return {}
     chosen, fold = at_most(MAX_LABELS, seeds), folds(seeds, N_FOLDS)
     held_out = np.empty((len(checked), len(seeds.class_counts)), np.float32)
 

@@ -11,6 +11,7 @@ from peakspread.stages.members.member import Lesson, Member, at_most, folds, mod
 from peakspread.stages.neighbors import FEW_COLUMNS
 from peakspread.stages.probabilities import softmax, typical_lead
 from peakspread.stages.sampling import spread_rows
+from peakspread.stages.threads import map_each
 
 SAMPLE_SIZE, N_STEPS = 4000, 6
 LABEL_WEIGHT = 10.0  # in unlabeled rows
@@ -49,13 +50,16 @@ def fit_mixture(lesson: Lesson, start: Array) -> dict[str, Member]:
 
     def refit() -> Array:
         """In many dimensions a label also draws rows into its class, which only a fresh start undoes."""
-        fold, found = folds(seeds, N_FOLDS), scores.copy()
-        for left_out in np.unique(fold[lesson.checked]):
+        fold, found, rounded = folds(seeds, N_FOLDS), scores.copy(), points.astype(np.float32)
+
+        def without(left_out: int) -> None:
             kept, tested = chosen[fold[chosen] != left_out], fold[lesson.checked] == left_out
             given, one_hot = labeled[kept], seeds.one_hot(kept)
-            nearest = ((given * given).sum(axis=1) - 2 * points.astype(np.float32) @ given.T).argmin(axis=1)
+            nearest = ((given * given).sum(axis=1) - 2 * rounded @ given.T).argmin(axis=1)
             refitted = em(given, one_hot, one_hot[nearest])
             found[tested] = rows[tested] @ refitted.slopes + refitted.offsets
+
+        map_each(without, np.unique(fold[lesson.checked]).tolist())
         return softmax(found)
 
     model = Linear(slopes.astype(np.float32), (offsets - mean @ slopes).astype(np.float32), on_points=True)
