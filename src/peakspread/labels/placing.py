@@ -54,11 +54,12 @@ class Placer(NamedTuple):
         names = [name for at in np.unique(owners[rows < 0]) for name in files[at].others.columns]
         shown = {*matching(names, self.table.columns)} - {self.label_column}
         others = [name for name in self.table.columns if name not in {*shown, self.label_column}]
-        n_lost = np.count_nonzero(rows < 0)
+        lost = rows < 0
         for n_hidden in range(min(len(others), _MOST_HIDDEN + 1) if shown else 0):
-            lost, added = rows < 0, [self.label_column, *others[n_hidden:]]
-            if lost.sum() == n_lost:
-                rows[lost] = locate(self.table, keys[lost].tolist(), hints[lost], *added, n_rows=self.n_rows)
+            added = [self.label_column, *others[n_hidden:]]
+            rows[lost] = locate(self.table, keys[lost].tolist(), hints[lost], *added, n_rows=self.n_rows)
+            if (rows[lost] >= 0).any():
+                break
         return [rows[owners == at] for at in range(len(files))]
 
     def _of_other_file(self, file: LabelFile, lines: Array) -> Array:

@@ -102,6 +102,7 @@ class DirectClassifier(Classifier):
         return table, np.asarray(self.posterior.isolated[nearest] | (anchors.trust == 0))
 
     def _block_size(self) -> int:
+        """A multiple of eight, which trees take without padding."""
         size = 2**20 // (64 + len(self.relevance) + 4 * len(self.known))
         return 256 + 8 * (size // 32 if self.shortcut is None else size // 4)
 

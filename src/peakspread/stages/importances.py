@@ -13,7 +13,7 @@ from peakspread.stages.trees import column_gains
 def column_importances(space: Space, design: Design, rows: Rows, codes: Array) -> Array:
     """Each column's share of the error that trees remove as they learn to give `rows` these classes."""
     features, codes = rows.features, np.unique(codes, return_inverse=True)[1]
-    trees = imitate(rows.design, np.eye(codes.max() + 1, dtype=np.float32)[codes], np.arange(len(codes)))
+    trees = imitate(rows.design, np.eye(codes.max() + 1, dtype=np.float32)[codes])
     gains = column_gains(trees, rows.design.shape[1])
     sources = design.sources(features.numbers.shape[1])
     shares = np.bincount(sources, gains[: len(sources)], features.n_columns).astype(np.float64)

@@ -8,7 +8,7 @@ import numpy as np
 from peakspread.errors import InputError
 from peakspread.stages.arrays import Array
 from peakspread.stages.assessment import Assessment
-from peakspread.stages.assessment.calibration import Calibration, calibrate
+from peakspread.stages.assessment.calibration import Calibration, Checks, calibrate, check_labels
 from peakspread.stages.assessment.evidence import Evidence, sample_rows
 from peakspread.stages.assignment import Labeling
 from peakspread.stages.classifier import Classifier
@@ -35,6 +35,7 @@ class Fit:
     seeds: Seeds  # with the stand-ins of classes that have only a name
     classifier: Classifier
     evidence: Evidence
+    checks: list[Checks]
     calibration: Calibration
     stacked: Stacked
 
@@ -46,7 +47,9 @@ class Fit:
     @cached_property
     def assessment(self) -> Assessment:
         relearn = partial(_learn_classifier, self.structure)
-        return Assessment(self.evidence, self.calibration, self.classifier, self.labeling, relearn)
+        return Assessment(
+            self.evidence, self.checks, self.calibration, self.classifier, self.labeling, relearn
+        )
 
     @property
     def centers(self) -> Array:
@@ -104,9 +107,10 @@ def learn(structure: Structure, examples: Examples) -> Fit:
     held_out[lesson.checked] = stacked.held_out
     sampled = stacked.probabilities(structure, sample_rows(structure))
     evidence = Evidence(structure, examples, taught, known, lesson.given(), held_out, sampled)
-    calibration = calibrate(evidence)
+    checks = check_labels(evidence)
+    calibration = calibrate(evidence, checks[0])
     classifier = choose_classifier(lesson, stacked, calibration, known, exact)
-    return Fit(structure, seeds, classifier, evidence, calibration, stacked)
+    return Fit(structure, seeds, classifier, evidence, checks, calibration, stacked)
 
 
 def _learn_classifier(structure: Structure, examples: Examples) -> Classifier:

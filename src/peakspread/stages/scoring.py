@@ -65,24 +65,22 @@ def _favor_given(probabilities: Array, landmarks: Array, codes: Array) -> None:
 
 def _shortcut(direct: DirectClassifier, lesson: Lesson) -> Shortcut | None:
     """Imitate a sample of the pool, with some labeled rows so that every class is in it."""
-    structure, by_trees = (
-        lesson.structure,
-        not direct.design.point_weight and len(direct.known) <= TREE_CLASSES,
-    )
+    structure = lesson.structure
+    by_trees = not direct.design.point_weight and len(direct.known) <= TREE_CLASSES
     places = spread_rows(len(structure.pool), TREE_ROWS if by_trees else PROTOTYPE_ROWS)
 
-    def taught(rows: Rows, found: Found | None) -> tuple[Array, Array, Array]:
-        table, unusual = direct.score(rows.features, structure.device, found)
-        if found:
-            unusual |= found.anchors.trust * direct.calibration.support[found.anchors.landmarks[:, 0]] <= 0.5
-        return rows.design if by_trees else rows.points, table, unusual
+    def read(rows: Rows) -> Array:
+        return rows.design if by_trees else rows.points
 
-    parts = map_blocks(
-        lambda block: taught(structure.rows(places[block])[0], structure.found.part(places[block])),
-        len(places),
-        2000,
-    )
-    parts.append(taught(lesson.rows[at_most(IMITATED_LABELS, lesson.seeds)], None))
+    def score(block: slice) -> tuple[Array, Array, Array]:
+        rows, anchors = structure.rows(places[block])
+        table, isolated = direct.score(rows.features, structure.device, Found(rows.points, anchors))
+        vouched = anchors.trust * direct.calibration.support[anchors.landmarks[:, 0]] > 0.5
+        return read(rows), table, isolated | ~vouched
+
+    labeled = lesson.rows[at_most(IMITATED_LABELS, lesson.seeds)]
+    parts = map_blocks(score, len(places), 2000)
+    parts.append((read(labeled), *direct.score(labeled.features, structure.device)))
     teach = (
         teach_trees if by_trees else partial(teach_prototypes, structure.cell_means, structure.cell_scatter)
     )

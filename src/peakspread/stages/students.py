@@ -57,27 +57,26 @@ class Prototypes:
         # Gaussians twice as wide, in variance, as the nearest one's distance suggests.
         shares = softmax(-squared * (points.shape[1] / 4) / (squared[:, :1] + np.float32(1e-20)))
         parts = shares.ravel(), nearest.ravel(), np.arange(len(points) + 1) * k
-        return sparse.csr_array(parts, (len(points), len(self.means))), squared[:, 0] > self.reach[
-            nearest[:, 0]
-        ]
+        strayed = squared[:, 0] > self.reach[nearest[:, 0]]
+        return sparse.csr_array(parts, (len(points), len(self.means))), strayed
 
     @cached_property
     def _index(self) -> Index:
         return fast_index(self.means)
 
 
-def imitate(X: Array, table: Array, rows: Array) -> list[Tree]:
-    """Grow trees on these `rows` that predict the lines of `table`."""
+def imitate(X: Array, table: Array) -> list[Tree]:
+    """Grow trees that predict the lines of `table`."""
     grower = Grower(X, Growth(min(2 + X.shape[1] // 3, 12), n_cuts=4, max_depth=14, least_weight=3))
     targets = with_weights(table @ sketch(table.shape[1]), np.ones(len(X)))
-    return map_each(lambda seed: grower.grow(targets, rows, seed), range(N_TREES))
+    return map_each(lambda seed: grower.grow(targets, np.arange(len(X)), seed), range(N_TREES))
 
 
 def teach_trees(X: Array, votes: Array) -> FewTrees:
     table = votes[:, :-1]
     # Growing stops where the class and the rough confidence are the same throughout.
     rough = np.round(4 * table) / 4 * (table.argmax(axis=1)[:, None] == np.arange(table.shape[1]))
-    grown = imitate(X, np.column_stack([rough, votes[:, -1]]), np.arange(len(X)))
+    grown = imitate(X, np.column_stack([rough, votes[:, -1]]))
     trees = averaging(grown, votes * (votes >= LEAST_VOTE))
     low, high = X.min(axis=0), X.max(axis=0)
     return FewTrees(trees, table.shape[1], np.array([low - (high - low) / 10, high + (high - low) / 10]))

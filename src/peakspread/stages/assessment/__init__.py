@@ -10,7 +10,7 @@ from peakspread.stages.arrays import Array
 from peakspread.stages.assessment import classes
 from peakspread.stages.assessment.accuracy import Cutoff, find_cutoff, held_out_accuracy, with_audit
 from peakspread.stages.assessment.advice import Advice, advise, last_labels
-from peakspread.stages.assessment.calibration import Calibration, Checks, check_labels
+from peakspread.stages.assessment.calibration import Calibration, Checks
 from peakspread.stages.assessment.confusion import Confusion, Tested, estimate_confusion, expect
 from peakspread.stages.assessment.evidence import Evidence, sample_rows
 from peakspread.stages.assessment.intervals import UNKNOWN, Interval
@@ -29,6 +29,7 @@ class Assessment:
     """Each part is worked out when first asked for. Rates are those among the unlabeled rows."""
 
     evidence: Evidence
+    checks: list[Checks]  # the likelier first
     calibration: Calibration
     classifier: Classifier
     labeling: Labeling  # of the pool
@@ -112,12 +113,8 @@ class Assessment:
         return cell_support(self.evidence.structure, self.evidence.seeds, SIGNIFICANT)
 
     @cached_property
-    def _checks(self) -> list[Checks]:
-        return check_labels(self.evidence)
-
-    @cached_property
     def _estimate(self) -> tuple[Interval, str | None]:
-        held_out = held_out_accuracy(self.evidence, self._checks[0], self._support)
+        held_out = held_out_accuracy(self.evidence, self.checks[0], self._support)
         return with_audit(held_out, self._audit.predicted == self._audit.given, len(self.evidence.taught))
 
     @cached_property
@@ -143,4 +140,4 @@ class Assessment:
         seeds, known, checked = self.evidence.seeds, self.evidence.known, self.evidence.checked()
         table = self.calibration.apply(self.evidence.held_out[checked], seeds.landmarks[checked])
         results = known[table.argmax(axis=1)], known[seeds.codes[checked]], table.max(axis=1)
-        return [Tested(*results, checks.weights) for checks in self._checks]
+        return [Tested(*results, checks.weights) for checks in self.checks]

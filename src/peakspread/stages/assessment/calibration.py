@@ -41,9 +41,9 @@ class Checks(NamedTuple):
     curve: Curve
 
 
-def calibrate(evidence: Evidence) -> Calibration:
+def calibrate(evidence: Evidence, checks: Checks) -> Calibration:
     support = cell_support(evidence.structure, evidence.seeds).astype(np.float32)
-    return Calibration(check_labels(evidence)[0].curve.coefficients, support[evidence.structure.cells.of_row])
+    return Calibration(checks.curve.coefficients, support[evidence.structure.cells.of_row])
 
 
 def check_labels(evidence: Evidence) -> list[Checks]:
