@@ -36,7 +36,7 @@ def test_the_class_summary_holds_the_true_figures(model):
         for rate, value in true.items():
             assert line[f"{rate}_low"] <= line[rate] <= line[f"{rate}_high"]
             # The whole width is over three standard errors, and rare classes have few labels.
-            assert abs(line[rate] - value) < max(line[f"{rate}_high"] - line[f"{rate}_low"], 0.005) < 0.3
+            assert abs(line[rate] - value) < max(line[f"{rate}_high"] - line[f"{rate}_low"], 0.005) < 0.25
 
 
 def test_a_target_gives_a_cut_off_that_meets_it(model):

@@ -122,6 +122,14 @@ def test_even_labels_of_uneven_classes_do_not_flatter_the_estimate():
     assert abs(np.mean(gaps)) < 0.025
 
 
+def test_labels_drawn_by_class_are_weighted_by_the_sizes_of_their_classes(uneven):
+    fit = uneven.fit(uneven.by_class(30, 0))
+    weights, codes = fit.checks[0].weights, fit.seeds.codes[fit.evidence.checked()]
+    assert np.bincount(codes, weights) / weights.sum() == pytest.approx([0.7, 0.2, 0.1], abs=0.1)
+    assert (fit.calibration.curve == fit.checks[0].curve.coefficients).all()
+    assert (uneven.fit(uneven.random(90, 0)).checks[0].weights == 1).all()
+
+
 def test_hard_rows_that_were_asked_for_do_not_lower_the_estimate(uneven):
     fit, rows = None, np.empty(0, int)
     for _ in range(5):

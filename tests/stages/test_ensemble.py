@@ -239,6 +239,16 @@ def test_clusters_that_are_not_the_classes_do_not_outvote_the_labels():
     assert np.mean(fitted(rows, truth, 30).labeling.codes == truth) > 0.9
 
 
+def test_clean_cuts_are_distrusted_where_the_graphs_miss_the_few_labels():
+    shares = []
+    for seed in range(6):
+        rows, _ = make_blobs(1500, 12, centers=4, random_state=seed)
+        rows[:, 0] = np.random.default_rng(seed).normal(size=1500)
+        truth = (rows[:, 0] > 0).astype(int)
+        shares.append(np.mean(fitted(rows, truth, 16).labeling.codes == truth))
+    assert np.mean(shares) > 0.9  # 0.73 if cuts are always trusted
+
+
 def test_suggestions_seek_the_boundary_and_a_group_with_no_label():
     rows = np.vstack([X[:, :4], X[:30, :4] / 2 + 12])
     truth = (rows[:, 0] > 0).astype(int)
