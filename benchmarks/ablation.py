@@ -13,8 +13,9 @@ import numpy as np
 from benchmarks import card, real_tables
 from benchmarks.measure import markdown_table
 from peakspread import PeakSpreading
-from peakspread.stages import ensemble, stacking
-from peakspread.stages.members import Prior
+from peakspread.model import ensemble
+from peakspread.model import weighting as stacking
+from peakspread.model.members import Prior
 
 N_ROWS = 4000
 

@@ -14,7 +14,7 @@ import polars as pl
 from benchmarks import card
 from benchmarks.measure import markdown_table
 from peakspread import PeakSpreading, suggest
-from peakspread.stages.assessment.intervals import binomial_interval
+from peakspread.assessment.intervals import binomial_interval
 
 N_ROWS, BUDGETS, TARGET, SURE = 8000, (20, 50, 100, 200, 1000), 0.95, 0.9
 WAYS = ("random", "by class", "suggested")

@@ -22,11 +22,11 @@ import peakspread
 from benchmarks.measure import in_fresh_process, markdown_table, peak_megabytes, timed
 from peakspread.cli.main import main as command
 from peakspread.job.settings import Method
+from peakspread.model import learner
+from peakspread.model.assignment import Labeling
+from peakspread.model.classifier import Classifier
+from peakspread.model.direct import DirectClassifier
 from peakspread.sources.files import open_table, write_table
-from peakspread.stages import learner
-from peakspread.stages.assignment import Labeling
-from peakspread.stages.classifier import Classifier
-from peakspread.stages.direct import DirectClassifier
 
 N_COLUMNS, N_CLASSES, LABELS_A_CLASS = 8, 10, 5
 CHUNK = 1_000_000

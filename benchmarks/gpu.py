@@ -9,7 +9,7 @@ import torch
 
 from benchmarks.measure import markdown_table, timed
 from peakspread import PeakSpreading
-from peakspread.stages.neighbors.devices import check_device
+from peakspread.structure.neighbors.devices import check_device
 
 N_COLUMNS, N_CLASSES, LABELS_A_CLASS = 384, 100, 5
 

@@ -1,4 +1,4 @@
-"""Imports point down the layers, and the numerical stages neither print nor touch files."""
+"""Imports point down the layers, and the learner neither prints nor touches files."""
 
 import ast
 from importlib.util import resolve_name
@@ -9,7 +9,7 @@ import pytest
 SOURCE = Path(__file__).parent.parent / "src"
 MODULES = {".".join(path.relative_to(SOURCE).with_suffix("").parts): path for path in SOURCE.rglob("*.py")}
 FLOORS = [
-    "errors atomic progress stages",
+    "errors atomic progress numerics features structure assessment model goals",
     "machine sources embedding",
     "columns labels",
     "predictor model_file job",
@@ -44,10 +44,10 @@ def test_imports_point_down():
 @pytest.mark.parametrize(
     ("module", "source"),
     [
-        ("peakspread.stages.graph", "from peakspread.estimators.labels import Labels"),
-        ("peakspread.stages.graph", "from peakspread import PeakSpreading"),
-        ("peakspread.stages.graph", "import peakspread"),
-        ("peakspread.stages.neighbors.__init__", "from ...baselines import LGC"),
+        ("peakspread.structure.graph", "from peakspread.estimators.labels import Labels"),
+        ("peakspread.structure.graph", "from peakspread import PeakSpreading"),
+        ("peakspread.structure.graph", "import peakspread"),
+        ("peakspread.structure.neighbors.__init__", "from ...baselines import LGC"),
         ("peakspread.estimators.labels", "def late():\n    import peakspread.cli.main"),
         ("peakspread.columns.choice", "from peakspread import plot"),
     ],
@@ -56,8 +56,8 @@ def test_an_upward_import_is_noticed(module, source):
     assert upward_imports(module, source)
 
 
-def test_stages_neither_print_nor_open_files():
+def test_the_learner_neither_prints_nor_opens_files():
     for module, path in MODULES.items():
-        if module.startswith("peakspread.stages."):
+        if module.split(".")[1] in ("numerics", "features", "structure", "assessment", "model", "goals"):
             nodes = ast.walk(ast.parse(path.read_text("utf-8")))
             assert not {node.id for node in nodes if isinstance(node, ast.Name)} & {"print", "open"}, module

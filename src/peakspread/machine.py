@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from numba.core import event
 
 from peakspread.errors import InputError
+from peakspread.numerics.threads import thread_count, using_threads
 from peakspread.progress import tell
-from peakspread.stages.neighbors.devices import check_device
-from peakspread.stages.threads import thread_count, using_threads
+from peakspread.structure.neighbors.devices import check_device
 
 
 class Machine(NamedTuple):

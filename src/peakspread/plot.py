@@ -9,11 +9,11 @@ from matplotlib.transforms import Bbox
 from scipy import sparse
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from peakspread.numerics.arrays import Array, Matrix
+from peakspread.numerics.sampling import spread_rows
 from peakspread.report.colors import class_colors
-from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.projection import MAP_ROWS, central_first, rows_to_draw, to_plane
-from peakspread.stages.sampling import spread_rows
-from peakspread.stages.space import plain_space
+from peakspread.structure.projection import MAP_ROWS, central_first, rows_to_draw, to_plane
+from peakspread.structure.space import plain_space
 
 __all__ = ["class_colors", "class_map", "decision_graph"]
 

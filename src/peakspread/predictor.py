@@ -8,12 +8,12 @@ import numpy as np
 
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
+from peakspread.features import Features
 from peakspread.machine import Machine
+from peakspread.model.assignment import Labeling
+from peakspread.model.classifier import Classifier
+from peakspread.numerics.arrays import Array
 from peakspread.sources.source import Batch
-from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Labeling
-from peakspread.stages.classifier import Classifier
-from peakspread.stages.features import Features
 
 EMBEDDED_ROWS = 2**14  # at a time, since a text's vector is far larger than its cell
 

@@ -5,10 +5,10 @@ from sklearn.datasets import make_blobs
 
 from peakspread import PeakSpreading
 from peakspread.cli.evaluation import format_curves, plot_curves
+from peakspread.features import Features
 from peakspread.job import evaluation
 from peakspread.job.evaluation import Curves
-from peakspread.stages.features import Features
-from peakspread.stages.learner import Examples, build_structure
+from peakspread.model.learner import Examples, build_structure
 
 DRAWN = np.array([[0.5, 0.9], [0.7, 0.9]])
 RUNS = {

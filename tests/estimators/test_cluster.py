@@ -43,7 +43,7 @@ def client(tmp_path, deadline):
 
 
 def test_labels_match_even_if_a_worker_is_killed(client, tmp_path, monkeypatch):
-    monkeypatch.setattr("peakspread.stages.sampling.POOL_SIZE", 1000)
+    monkeypatch.setattr("peakspread.numerics.sampling.POOL_SIZE", 1000)
     armed, builds = tmp_path / "armed", tmp_path / "builds"
 
     def read(block, block_id=None):
@@ -53,7 +53,9 @@ def test_labels_match_even_if_a_worker_is_killed(client, tmp_path, monkeypatch):
         return block
 
     def watch_index_builds():
-        from peakspread.stages import classifier, landmark_index, threads
+        from peakspread.model import classifier
+        from peakspread.numerics import threads
+        from peakspread.structure import landmark_index
 
         def fast_index(*arguments, build=landmark_index.fast_index):
             with builds.open("a") as log:

@@ -17,7 +17,7 @@ Y = np.where(np.arange(len(X)) < 40, TRUTH, -1)
 def searches(monkeypatch):
     """The sizes of the PyTorch searches made. Without a GPU, PyTorch's CPU device stands in for one."""
     torch = pytest.importorskip("torch")
-    from peakspread.stages.neighbors import gpu
+    from peakspread.structure.neighbors import gpu
 
     sizes, real = [], torch.cuda.is_available()
 

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_info
 import peakspread
 from peakspread import PeakSpreading
 from peakspread.machine import Machine
-from peakspread.stages.threads import map_blocks
+from peakspread.numerics.threads import map_blocks
 from tests.labelings import few_labels
 
 X, TRUTH = make_blobs(5000, 10, centers=3, cluster_std=6, random_state=0)
@@ -97,10 +97,10 @@ def test_kernels_compile_with_a_notice_where_no_cache_can_be_written(tmp_path):
     # Files in place of the cache folders stop even the superuser from writing there.
     copy = tmp_path / "peakspread"
     shutil.copytree(Path(peakspread.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
-    (copy / "stages" / "__pycache__").touch()
+    (copy / "numerics" / "__pycache__").touch()
     (tmp_path / "home").touch()
     program = (
-        "import numpy, peakspread.machine, peakspread.stages.duplicates as d;"
+        "import numpy, peakspread.machine, peakspread.numerics.duplicates as d;"
         "print(d.distinct_rows(numpy.ones((3, 2))).counts, d._group_by_bits.stats.cache_path)"
     )
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}

@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
+from peakspread.numerics.threads import using_threads
 from peakspread.paper.peaks import cutoff, density, find_peaks, parents
 from peakspread.paper.peaks.centers import covering_centers
 from peakspread.paper.peaks.votes import label_centers
-from peakspread.stages.cells import follow_parents
-from peakspread.stages.threads import using_threads
+from peakspread.structure.clusters import follow_parents
 from tests import dense_oracle as oracle
 
 

@@ -3,9 +3,9 @@ import pytest
 from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
 
+from peakspread.numerics.threads import using_threads
 from peakspread.paper import spreading
 from peakspread.paper.spreading import spreader
-from peakspread.stages.threads import using_threads
 
 
 def neighbor_graph(n_nodes, n_columns):

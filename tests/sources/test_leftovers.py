@@ -39,7 +39,7 @@ def test_a_partial_file_is_removed_once_its_run_is_dead(files):
 def test_a_damaged_kernel_cache_is_rebuilt(files, monkeypatch, suffix, kept):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(Path("cache").resolve()))
     Path("twice.py").write_text(
-        "from peakspread.stages.compiled import kernel\n@kernel\ndef twice(x): return 2 * x"
+        "from peakspread.numerics.compiled import kernel\n@kernel\ndef twice(x): return 2 * x"
     )
 
     def cache_hits():

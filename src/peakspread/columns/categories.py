@@ -7,8 +7,8 @@ import polars as pl
 
 from peakspread.columns.spellings import factorized
 from peakspread.columns.values import without_marks, word_keys
-from peakspread.stages.arrays import Array
-from peakspread.stages.features import UNSEEN
+from peakspread.features import UNSEEN
+from peakspread.numerics.arrays import Array
 
 MAX_LEVELS = 1_000
 FEW_LEVELS = 100  # past these, a level must be shared by rows to be kept

@@ -15,12 +15,12 @@ from peakspread.columns.values import Notation, any_days, filled, plain_numbers,
 from peakspread.columns.vectors import holds_vectors, to_vectors
 from peakspread.embedding import EmbeddedTexts, embed_images, embed_texts
 from peakspread.errors import InputError
+from peakspread.features import Features
 from peakspread.machine import Machine
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.threads import map_each
 from peakspread.sources.names import find_column, listed
 from peakspread.sources.table import as_text
-from peakspread.stages.arrays import Array
-from peakspread.stages.features import Features
-from peakspread.stages.threads import map_each
 
 # In the order of `Features`. Texts lead the embeddings, since class names are compared with the first.
 KINDS = ("number", "date", "category", "text", "image", "embedding")

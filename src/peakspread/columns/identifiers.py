@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from peakspread.numerics.arrays import Array
 from peakspread.sources.names import plain_name
-from peakspread.stages.arrays import Array
 
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uuid|guid))\s*$|[a-z]I[dD]\s*$|^(?i:id)[_ ]")
 _ROW_NUMBER = re.compile(

@@ -12,7 +12,7 @@ from peakspread.columns.quantities import are_bounds, common_unit, to_quantities
 from peakspread.columns.spellings import spread
 from peakspread.columns.values import any_days, filled
 from peakspread.columns.vectors import as_lists, holds_vectors, usual_length, written_length
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 TYPE_ROWS = 1_000  # enough to tell numbers and dates from words
 GRADES = 20  # so few distinct values are a scale or a choice, and no measurement

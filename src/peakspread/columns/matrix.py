@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from peakspread.columns.encoder import Column, Encoder
+from peakspread.features import Features
 from peakspread.machine import Machine
-from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.features import Features
+from peakspread.numerics.arrays import Array, Matrix
 
 
 class MatrixEncoder(NamedTuple):

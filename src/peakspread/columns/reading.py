@@ -12,11 +12,11 @@ from peakspread.columns.quantities import to_quantities
 from peakspread.columns.summaries import SUMMED_COLUMNS, summary_rows
 from peakspread.columns.values import Notation, find_notation
 from peakspread.errors import InputError
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.sampling import POOL_SIZE
 from peakspread.sources.names import listed
 from peakspread.sources.source import Source
 from peakspread.sources.table import Table, as_text
-from peakspread.stages.arrays import Array
-from peakspread.stages.sampling import POOL_SIZE
 
 
 def make_encoder(

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.sampling import spread_rows
 from peakspread.sources.table import as_text
-from peakspread.stages.arrays import Array
-from peakspread.stages.sampling import spread_rows
 
 
 def factorized(cells: pl.Series) -> tuple[pl.Series, Array]:

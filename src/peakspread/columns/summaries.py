@@ -4,7 +4,7 @@ from math import comb
 
 import numpy as np
 
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 SUMMED_COLUMNS = 6  # enough to rule out luck
 _LUCK = 1e-4  # the most chance that all the matches in a table are accidents

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from peakspread.columns.values import filled
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 # What programs print around the numbers: brackets, quotes, array(..., dtype=float32), np.float64(...).
 _WRAPPING = r"""[A-Za-z][\w.]*\(|[a-z_]+=[^,)]*|[\[\](){}"']"""

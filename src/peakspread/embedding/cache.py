@@ -12,7 +12,7 @@ from peakspread.errors import InputError
 from peakspread.progress import tell
 
 if TYPE_CHECKING:
-    from peakspread.stages.arrays import Array
+    from peakspread.numerics.arrays import Array
 
 
 class Shelf(NamedTuple):

@@ -12,7 +12,7 @@ from peakspread.embedding.runtime import loading, map_alone, needing_extra, torc
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from peakspread.stages.arrays import Array
+    from peakspread.numerics.arrays import Array
 
 DEFAULT_IMAGE_MODEL = "facebook/dinov2-small"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from peakspread.embedding.text import DEFAULT_TEXT_MODEL, embed_texts
 
 if TYPE_CHECKING:
-    from peakspread.stages.arrays import Array
+    from peakspread.numerics.arrays import Array
 
 # A bare name is unlike any text. The mean over a few sentences keeps the name, and little of the wording.
 _TEMPLATES = ("{}", "an example of {}", "a question about {}", "It is {}.")

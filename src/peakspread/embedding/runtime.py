@@ -44,7 +44,7 @@ def torch_threads(n_threads: int) -> Iterator[None]:
 
 def map_alone(work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None) -> list[Result]:
     """Run `work` on each item alone, on `n_jobs` threads, so that no result depends on another item."""
-    from peakspread.stages.threads import map_blocks, thread_count, using_threads
+    from peakspread.numerics.threads import map_blocks, thread_count, using_threads
 
     n_threads = thread_count(n_jobs)
     block_size = max(1, len(items) // (16 * n_threads))  # enough blocks that the threads end together

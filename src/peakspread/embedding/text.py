@@ -7,7 +7,7 @@ from peakspread.embedding.cache import Shelf, cached_vectors, key_of
 from peakspread.embedding.text_models import DEFAULT_TEXT_MODEL, TextModel, load_text_model, opening_width
 
 if TYPE_CHECKING:
-    from peakspread.stages.arrays import Array
+    from peakspread.numerics.arrays import Array
 
 __all__ = ["DEFAULT_TEXT_MODEL", "EmbeddedTexts", "embed_texts"]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from peakspread.embedding.runtime import loading, map_alone, needing_extra, torch_threads
 
 if TYPE_CHECKING:
-    from peakspread.stages.arrays import Array
+    from peakspread.numerics.arrays import Array
 
 DEFAULT_TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 OPENING_WIDTH = 128
@@ -108,7 +108,7 @@ class _SentenceTransformer:
         return len(self._model.tokenizer.encode(text, verbose=False))
 
     def encode(self, texts: list[str], n_jobs: int | None) -> "Array":
-        from peakspread.stages.threads import thread_count
+        from peakspread.numerics.threads import thread_count
 
         with torch_threads(thread_count(n_jobs)):
             vectors: Array = self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from peakspread.errors import InputError
 from peakspread.labels.vectors import read_labels
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 
 @dataclass

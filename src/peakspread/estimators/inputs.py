@@ -14,10 +14,10 @@ from peakspread.columns.matrix import MatrixEncoder
 from peakspread.errors import InputError
 from peakspread.estimators.matrices import check_pairs, read_matrix
 from peakspread.machine import Machine
+from peakspread.numerics.arrays import Matrix
 from peakspread.sources.memory import MatrixSource, as_polars, is_annotated, read_table
 from peakspread.sources.source import Source, is_dask
 from peakspread.sources.table import MAX_COLUMNS, MemoryTable, Table
-from peakspread.stages.arrays import Matrix
 
 
 def read_rows_to_fit(model: Any, X: Any) -> Source:

@@ -17,9 +17,9 @@ from peakspread.labels.labels import Labels
 from peakspread.labels.vectors import read_labels
 from peakspread.machine import Machine
 from peakspread.model_file import SavedModel, write_model
+from peakspread.numerics.arrays import Array
 from peakspread.predictor import Prediction, Predictor
 from peakspread.sources.source import Source
-from peakspread.stages.arrays import Array
 
 
 class Labeler(ClassifierMixin, BaseEstimator):

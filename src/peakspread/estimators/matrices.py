@@ -7,8 +7,8 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from peakspread.errors import InputError
-from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.threads import map_blocks
+from peakspread.numerics.arrays import Array, Matrix
+from peakspread.numerics.threads import map_blocks
 
 
 def read_matrix(estimator: Any, X: Any, *, reset: bool) -> Matrix:

@@ -31,10 +31,10 @@ from peakspread.labels.given import GivenLabels
 from peakspread.labels.labels import Labels
 from peakspread.labels.vectors import marks_of, read_labels
 from peakspread.model_file import SavedModel
+from peakspread.numerics.arrays import Array
 from peakspread.sources.source import Source
 from peakspread.sources.table import Table
-from peakspread.stages.arrays import Array
-from peakspread.stages.structure import PAIRWISE
+from peakspread.structure.structure import PAIRWISE
 
 
 @dataclass(kw_only=True, eq=False, repr=False)  # writes the constructor that scikit-learn expects

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from peakspread.features import Features
 from peakspread.labels.labels import Labels
 from peakspread.machine import Machine
+from peakspread.numerics.arrays import Array
 from peakspread.predictor import Prediction, Predictor, joined
 from peakspread.sources.source import Batch, Source
-from peakspread.stages.arrays import Array
-from peakspread.stages.features import Features
 
 Work = Callable[[Batch, Labels], Array]  # from a batch and its given labels to a line for each row
 _RESULT = np.dtype([("code", np.int32), ("confidence", np.float32), ("isolated", bool)])

@@ -7,9 +7,9 @@ import polars as pl
 
 from peakspread.errors import InputError
 from peakspread.labels.labels import Labels
+from peakspread.numerics.sampling import spread_rows
 from peakspread.sources.source import Source, is_dask
 from peakspread.sources.table import MemoryTable
-from peakspread.stages.sampling import spread_rows
 
 _COMPARED_ROWS = 100
 

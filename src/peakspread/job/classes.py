@@ -9,9 +9,9 @@ from peakspread import embedding
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.errors import InputError
+from peakspread.features import Features
 from peakspread.machine import Machine
-from peakspread.stages.arrays import Array
-from peakspread.stages.features import Features
+from peakspread.numerics.arrays import Array
 
 
 def read_classes(classes: Collection[Any] | None) -> dict[Any, Any] | None:

@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from peakspread.errors import InputError
-from peakspread.stages.arrays import Array
-from peakspread.stages.learner import Examples, Fit, Structure, learn, suggest
-from peakspread.stages.sampling import spread_rows
-from peakspread.stages.space import plain_space
+from peakspread.model.learner import Examples, Fit, Structure, learn, suggest
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.sampling import spread_rows
+from peakspread.structure.space import plain_space
 
 DRAWS = 5
 LABELS_A_CLASS = (1, 2, 5, 10, 20, 100)

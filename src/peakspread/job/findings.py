@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from peakspread.assessment import Assessment, Interval
+from peakspread.assessment.advice import NEXT_LABELS
 from peakspread.errors import InputError
 from peakspread.job.job import Job
 from peakspread.labels.labels import class_order
-from peakspread.stages.assessment import Assessment, Interval
-from peakspread.stages.assessment.advice import NEXT_LABELS
 
 Findings = dict[str, Any]
 RATES = ("share", "precision", "recall")

@@ -9,10 +9,10 @@ from peakspread.job.job import Job
 from peakspread.labels.label_files import ASKED, AUDIT, CHECK, FORM_COLUMNS, GUESS, ROW, SKIP
 from peakspread.labels.labels import Labels, class_order
 from peakspread.labels.matching import row_keys
+from peakspread.numerics.arrays import Array
 from peakspread.sources import files
 from peakspread.sources.names import free_names
 from peakspread.sources.table import Table
-from peakspread.stages.arrays import Array
 
 _LONGEST_TEXT = 30_000  # characters; a cell of a workbook holds little more
 

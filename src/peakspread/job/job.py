@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peakspread.errors import InputError
+from peakspread.features import Features
 from peakspread.job.classes import class_shares, class_vectors
 from peakspread.job.sample import gather_sample
 from peakspread.job.settings import Settings
@@ -14,14 +15,13 @@ from peakspread.job.thinning import labels_to_fit
 from peakspread.labels.doubts import settle_doubts
 from peakspread.labels.labels import Labels
 from peakspread.machine import Machine
+from peakspread.model import learner
+from peakspread.model.assignment import Labeling
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.sampling import pool_rows
 from peakspread.predictor import Predictor, joined
 from peakspread.progress import tell
 from peakspread.sources.source import Batch, Cells, Source
-from peakspread.stages import learner
-from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Labeling
-from peakspread.stages.features import Features
-from peakspread.stages.sampling import pool_rows
 
 NO_LABELS = "No row is labeled. Label a few rows of each class; `suggest` tells which."
 NEAREST = 3  # labeled rows in an explanation

@@ -15,6 +15,8 @@ from peakspread.job.job import Job
 from peakspread.job.tally import Tally
 from peakspread.labels.labels import Labels
 from peakspread.machine import Machine
+from peakspread.model.assignment import Labeling
+from peakspread.numerics.arrays import Array
 from peakspread.predictor import Predictor
 from peakspread.sources.cluster import map_batches
 from peakspread.sources.files import format_of, write_table
@@ -22,8 +24,6 @@ from peakspread.sources.files.formats import is_folder
 from peakspread.sources.names import free_names
 from peakspread.sources.source import Batch, Source
 from peakspread.sources.table import Table, is_empty, read_ahead
-from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Labeling
 
 _STATUSES = pl.Series(["inferred", "isolated", "given", "empty"])
 

@@ -9,13 +9,13 @@ from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.reading import make_encoder
 from peakspread.errors import InputError
+from peakspread.features import Features
 from peakspread.job.classes import has_vectors
 from peakspread.job.settings import Settings
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.sampling import take_rows
 from peakspread.sources.source import Cells, Source
 from peakspread.sources.table import is_empty
-from peakspread.stages.arrays import Array
-from peakspread.stages.features import Features
-from peakspread.stages.sampling import take_rows
 
 
 class Rows(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from peakspread.job.job import Job
-from peakspread.stages.arrays import Array
-from peakspread.stages.sampling import spread_rows
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.sampling import spread_rows
 
 _SEARCHED_NUMBERS = 50  # columns; nobody looks for a word among hundreds of measurements
 _CANDIDATES = 3_000  # rows that are scored or compared for one page

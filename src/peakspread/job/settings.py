@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from peakspread.columns.choice import Overrides
 from peakspread.columns.values import Notation
 from peakspread.embedding.text import DEFAULT_TEXT_MODEL
+from peakspread.features import Features
 from peakspread.machine import Machine
-from peakspread.stages import learner
-from peakspread.stages.features import Features
+from peakspread.model import learner
 
 
 def _embed(structure: Any, features: Features) -> Any:

@@ -10,8 +10,8 @@ from peakspread.job.findings import RATES, findings
 from peakspread.job.job import Job
 from peakspread.job.tally import LISTED_ROWS, Tally
 from peakspread.labels.labels import Labels, class_order
+from peakspread.numerics.arrays import Array
 from peakspread.sources.source import Source
-from peakspread.stages.arrays import Array
 
 Summary = dict[str, Any]
 NEXT_ROWS = 10

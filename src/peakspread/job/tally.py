@@ -4,8 +4,8 @@ from copy import copy
 
 import numpy as np
 
-from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Labeling
+from peakspread.model.assignment import Labeling
+from peakspread.numerics.arrays import Array
 
 CONFIDENCE_BINS = 20
 LISTED_ROWS = 20

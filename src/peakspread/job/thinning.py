@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakspread.labels.labels import Labels
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 FITTED_LABELS = 100_000
 FITTED_A_CLASS = 100  # at the least, so that thinning spares a rare class

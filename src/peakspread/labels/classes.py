@@ -12,8 +12,8 @@ from peakspread.labels.labels import check_class_count, class_array
 from peakspread.labels.markers import Marks, bare, find_marks
 from peakspread.labels.runs import Run, coded_rows, count_values, run_of_cells
 from peakspread.labels.spelling import refuse_several
+from peakspread.numerics.arrays import Array
 from peakspread.sources.names import find_column, listed, matching
-from peakspread.stages.arrays import Array
 
 LABEL_NAMES = ("label", "class", "target")
 _SPELLINGS = 10  # of one class, at the most

@@ -9,7 +9,7 @@ import numpy as np
 from peakspread.labels.classes import two_cases
 from peakspread.labels.labels import Labels
 from peakspread.labels.markers import ambiguous
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 Points = Callable[[Array], Array]  # of ascending rows, in the model's metric
 

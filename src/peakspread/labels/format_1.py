@@ -7,8 +7,8 @@ import unicodedata
 import numpy as np
 import polars as pl
 
+from peakspread.numerics.arrays import Array
 from peakspread.sources.table import Table, as_text, is_empty
-from peakspread.stages.arrays import Array
 
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(X\d{3})+(Y\d*)?$"
 

@@ -12,9 +12,9 @@ from peakspread.labels.identifiers import find_id_column, identifiers
 from peakspread.labels.label_files import CHECK, ROW, LabelFile, read_label_file
 from peakspread.labels.labels import Labels, make_labels, noting_typos
 from peakspread.labels.placing import Placer
+from peakspread.numerics.arrays import Array
 from peakspread.sources.names import matching
 from peakspread.sources.table import Table
-from peakspread.stages.arrays import Array
 
 
 class GivenLabels:

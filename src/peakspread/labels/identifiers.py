@@ -9,9 +9,9 @@ import polars as pl
 
 from peakspread.errors import InputError
 from peakspread.labels.matching import row_digests
+from peakspread.numerics.arrays import Array
 from peakspread.sources.names import find_column
 from peakspread.sources.table import Table, as_text
-from peakspread.stages.arrays import Array
 
 Spelling = Callable[[pl.DataFrame], pl.Series]
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from peakspread.errors import InputError
 from peakspread.labels.spelling import find_slips
+from peakspread.model.assignment import Labeling
+from peakspread.numerics.arrays import Array
 from peakspread.sources.names import counting_order
-from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Labeling
 
 MAX_CLASSES = 1_000
 _NONE = np.empty(0, np.int64)

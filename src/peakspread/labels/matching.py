@@ -10,9 +10,9 @@ from hashlib import blake2b
 import numpy as np
 import polars as pl
 
+from peakspread.numerics.arrays import Array
 from peakspread.sources.names import plain_name
 from peakspread.sources.table import Table, as_text
-from peakspread.stages.arrays import Array
 
 KEY = r"^k[0-9a-f]{16}$"  # the letter keeps a spreadsheet from taking it for a number
 _NO_VALUE = ["", "na", "n/a", "nan", "null", "none"]  # which one format writes where another has a gap

@@ -7,8 +7,8 @@ import numpy as np
 
 from peakspread.labels.labels import Labels, class_array, make_labels
 from peakspread.labels.store import Entry
+from peakspread.numerics.arrays import Array
 from peakspread.sources.names import counting_order
-from peakspread.stages.arrays import Array
 
 # The page has no rounds, and one label says nothing of a trend. Its last fifth stands in for the last round.
 _LEAST_ROUND = 10

@@ -11,9 +11,9 @@ from peakspread.labels import format_1
 from peakspread.labels.identifiers import find_id_column, identifiers, join
 from peakspread.labels.label_files import CHECK, ROW, LabelFile, wrong_length
 from peakspread.labels.matching import KEY, locate, row_digests
+from peakspread.numerics.arrays import Array
 from peakspread.sources.names import matching
 from peakspread.sources.table import Table
-from peakspread.stages.arrays import Array
 
 _MOST_HIDDEN = 8  # columns. Each that is tried costs a pass over the table
 

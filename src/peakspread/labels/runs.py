@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from peakspread.errors import InputError
+from peakspread.numerics.arrays import Array
 from peakspread.sources.table import as_text
-from peakspread.stages.arrays import Array
 
 SEVERAL = "A row takes one label, but {}. Keep one label a row, or label each class in a run of its own."
 _GLANCE = 64  # cells, enough to find the value that fills most of a run

@@ -13,8 +13,8 @@ from peakspread.labels.labels import Labels, check_class_count, make_labels, not
 from peakspread.labels.markers import Marks, bare, find_marks
 from peakspread.labels.runs import SEVERAL, Run, coded_rows, count_values, run_of_array
 from peakspread.labels.spelling import refuse_several
+from peakspread.numerics.arrays import Array
 from peakspread.sources.source import is_dask
-from peakspread.stages.arrays import Array
 
 
 def read_labels(y: Any, n_rows: int, unlabeled: Any = None, classes: Iterable[Any] | None = None) -> Labels:

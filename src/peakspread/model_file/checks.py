@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from peakspread.errors import InputError
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 Json = dict[str, Any]
 Arrays = dict[str, Array]

@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from peakspread.model.assignment import Posterior
+from peakspread.model.classifier import Classifier
+from peakspread.model.direct import DirectClassifier
 from peakspread.model_file.checks import Arrays, Json, are_positions, floats, require
 from peakspread.model_file.direct import pack_direct, unpack_direct
-from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Posterior
-from peakspread.stages.classifier import Classifier
-from peakspread.stages.direct import DirectClassifier
-from peakspread.stages.landmark_index import LandmarkIndex
-from peakspread.stages.neighbors.inverted_file import MIN_LIST
-from peakspread.stages.neighbors.pairwise import Pairwise
-from peakspread.stages.space import PlainSpace, Space
-from peakspread.stages.space.blocks import Block
-from peakspread.stages.space.scaling import Scaling
+from peakspread.numerics.arrays import Array
+from peakspread.structure.landmark_index import LandmarkIndex
+from peakspread.structure.neighbors.inverted_file import MIN_LIST
+from peakspread.structure.neighbors.pairwise import Pairwise
+from peakspread.structure.space import PlainSpace, Space
+from peakspread.structure.space.blocks import Block
+from peakspread.structure.space.scaling import Scaling
 
 
 def pack_classifier(classifier: Classifier) -> tuple[Json, Arrays]:

@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from peakspread.assessment.calibration import Calibration
+from peakspread.assessment.reliability import PRIOR_PRECISION
+from peakspread.model.classifier import Classifier
+from peakspread.model.direct import DirectClassifier
+from peakspread.model.ensemble import Ensemble
+from peakspread.model.shortcut import Shortcut, Student
+from peakspread.model.students import FewTrees, Prototypes
 from peakspread.model_file.checks import Arrays, Json, are_positions, floats, require
 from peakspread.model_file.members import pack_model, pack_trees, unpack_model, unpack_trees
-from peakspread.stages.assessment.calibration import Calibration
-from peakspread.stages.assessment.reliability import PRIOR_PRECISION
-from peakspread.stages.classifier import Classifier
-from peakspread.stages.design import MAX_INDICATORS, Design
-from peakspread.stages.direct import DirectClassifier
-from peakspread.stages.ensemble import Ensemble
-from peakspread.stages.shortcut import Shortcut, Student
-from peakspread.stages.space import Space
-from peakspread.stages.space.scaling import Scaling
-from peakspread.stages.students import FewTrees, Prototypes
+from peakspread.structure.design import MAX_INDICATORS, Design
+from peakspread.structure.space import Space
+from peakspread.structure.space.scaling import Scaling
 
 
 def pack_direct(direct: DirectClassifier) -> tuple[Json, Arrays]:

@@ -11,8 +11,8 @@ from peakspread.columns.values import Notation
 from peakspread.labels.labels import class_array
 from peakspread.model_file.format_1_numbers import OldColumn, migrate_classifier
 from peakspread.model_file.record import SavedModel
+from peakspread.numerics.arrays import Array
 from peakspread.predictor import Predictor
-from peakspread.stages.arrays import Array
 
 _OLD_KINDS = {
     "number": "number",

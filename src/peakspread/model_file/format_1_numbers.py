@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from peakspread.model.classifier import Classifier
 from peakspread.model_file.checks import Arrays, Json
 from peakspread.model_file.classifier import unpack_classifier
-from peakspread.stages.arrays import Array
-from peakspread.stages.classifier import Classifier
+from peakspread.numerics.arrays import Array
 
 
 class OldColumn(NamedTuple):

@@ -10,8 +10,8 @@ from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.values import Notation
 from peakspread.model_file.classifier import pack_classifier, unpack_classifier
 from peakspread.model_file.record import SavedModel
+from peakspread.numerics.arrays import Array
 from peakspread.predictor import Predictor
-from peakspread.stages.arrays import Array
 
 Header = dict[str, Any]
 

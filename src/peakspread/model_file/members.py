@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from peakspread.model.members.boosting import Boosted
+from peakspread.model.members.forest import Forest
+from peakspread.model.members.kernel_ridge import KernelRidge
+from peakspread.model.members.logistic import Linear
+from peakspread.model.members.member import Model
+from peakspread.model.members.self_training import Discriminant
 from peakspread.model_file.checks import Arrays, are_positions, floats, require
-from peakspread.stages.members.boosting import Boosted
-from peakspread.stages.members.forest import Forest
-from peakspread.stages.members.kernel_ridge import KernelRidge
-from peakspread.stages.members.logistic import Linear
-from peakspread.stages.members.member import Model
-from peakspread.stages.members.self_training import Discriminant
-from peakspread.stages.trees import Trees
+from peakspread.numerics.trees import Trees
 
 TREE_KEYS = ("roots", "columns", "thresholds", "children", "leaf_starts", "leaf_classes", "leaf_values")
 

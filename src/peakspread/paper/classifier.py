@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Posterior
-from peakspread.stages.classifier import Classifier
-from peakspread.stages.landmark_index import LandmarkIndex
-from peakspread.stages.space import PlainSpace
+from peakspread.model.assignment import Posterior
+from peakspread.model.classifier import Classifier
+from peakspread.numerics.arrays import Array
+from peakspread.structure.landmark_index import LandmarkIndex
+from peakspread.structure.space import PlainSpace
 
 
 def nearest_point_classifier(space: PlainSpace, points: Array, posterior: Posterior) -> Classifier:

@@ -11,8 +11,8 @@ from peakspread.estimators.matrices import read_matrix
 from peakspread.machine import Machine
 from peakspread.paper.peaks import find_peaks
 from peakspread.paper.peaks.centers import top_centers
-from peakspread.stages.cells import follow_parents
-from peakspread.stages.space import plain_space
+from peakspread.structure.clusters import follow_parents
+from peakspread.structure.space import plain_space
 
 
 @dataclass(eq=False, repr=False)

@@ -7,15 +7,15 @@ from peakspread.errors import InputError
 from peakspread.estimators.labeler import SavableLabeler
 from peakspread.estimators.limits import check_parameters
 from peakspread.labels.labels import Labels
+from peakspread.model.assignment import Posterior, with_doubt
 from peakspread.model_file import SavedModel
+from peakspread.numerics.arrays import Matrix
 from peakspread.paper import lgc
 from peakspread.paper.labeler import ExactLabeler, Solution
 from peakspread.paper.peaks import find_peaks
 from peakspread.paper.peaks.centers import covering_centers
 from peakspread.paper.peaks.votes import adrift, label_centers
-from peakspread.stages.arrays import Matrix
-from peakspread.stages.assignment import Posterior, with_doubt
-from peakspread.stages.space import plain_space
+from peakspread.structure.space import plain_space
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

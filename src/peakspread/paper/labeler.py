@@ -10,11 +10,11 @@ from peakspread.columns.matrix import MatrixEncoder
 from peakspread.estimators.labeler import Labeler
 from peakspread.estimators.matrices import read_matrix
 from peakspread.labels.labels import Labels
+from peakspread.model.assignment import Anchors, Posterior, label_rows, row_probabilities
+from peakspread.numerics.arrays import Array, Matrix
 from peakspread.paper.classifier import nearest_point_classifier
 from peakspread.predictor import Predictor
-from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.assignment import Anchors, Posterior, label_rows, row_probabilities
-from peakspread.stages.space import PlainSpace
+from peakspread.structure.space import PlainSpace
 
 
 class Solution(NamedTuple):

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from peakspread.model.assignment import Posterior
+from peakspread.numerics.arrays import Array, Matrix
+from peakspread.numerics.threads import map_blocks
 from peakspread.paper.spreading import spreader
-from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.assignment import Posterior
-from peakspread.stages.neighbors import exact_index, find_neighbors
-from peakspread.stages.threads import map_blocks
+from peakspread.structure.neighbors import exact_index, find_neighbors
 
 Spread = Callable[[Array], Posterior]  # from Y, of shape (n_nodes, n_classes), to each node's result
 

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from peakspread.errors import InputError
+from peakspread.features import Features
 from peakspread.job import Job, Method, Settings
 from peakspread.labels.labels import Labels
+from peakspread.model.assignment import Labeling, label_rows
+from peakspread.model.classifier import Classifier
+from peakspread.model.learner import Examples
+from peakspread.numerics.arrays import Array
 from peakspread.paper.idpc_lgc import IDPCLGC
 from peakspread.sources.source import Source
-from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Labeling, label_rows
-from peakspread.stages.classifier import Classifier
-from peakspread.stages.features import Features
-from peakspread.stages.learner import Examples
 
 MAX_CELLS = 50_000_000
 

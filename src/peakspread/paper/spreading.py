@@ -9,8 +9,8 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
-from peakspread.stages.arrays import Array, Matrix, Sparse
-from peakspread.stages.threads import map_blocks
+from peakspread.numerics.arrays import Array, Matrix, Sparse
+from peakspread.numerics.threads import map_blocks
 
 Solver = Callable[[Array], Array]  # from Y to U, both (n_nodes, n_columns)
 

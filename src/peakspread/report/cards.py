@@ -12,8 +12,8 @@ from peakspread.columns.content import holds_pictures, to_pictures, words_a_row
 from peakspread.columns.vectors import holds_vectors
 from peakspread.embedding import thumbnail
 from peakspread.job import Job
+from peakspread.numerics.arrays import Array
 from peakspread.sources.table import as_text
-from peakspread.stages.arrays import Array
 
 Field = dict[str, Any]  # name; kind: picture, text or value; and the cell as text
 

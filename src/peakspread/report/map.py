@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from peakspread.job import Job
-from peakspread.stages.arrays import Array
-from peakspread.stages.learner import Structure
-from peakspread.stages.projection import MAP_ROWS, Layout, central_first, rows_to_draw
-from peakspread.stages.sampling import spread_rows
-from peakspread.stages.space import plain_space
+from peakspread.model.learner import Structure
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.sampling import spread_rows
+from peakspread.structure.projection import MAP_ROWS, Layout, central_first, rows_to_draw
+from peakspread.structure.space import plain_space
 
 _MOST_LABELED = 1_000
 _GOLDEN = 0.618034  # its multiples scatter evenly between whole numbers

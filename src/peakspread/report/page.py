@@ -14,10 +14,10 @@ from peakspread.job import Job
 from peakspread.job.findings import findings
 from peakspread.job.summary import NEXT_ROWS
 from peakspread.job.tally import Tally
+from peakspread.numerics.arrays import Array
 from peakspread.report.cards import Display, picture
 from peakspread.report.colors import class_colors
 from peakspread.report.map import Map
-from peakspread.stages.arrays import Array
 
 Values = dict[str, Any]
 

@@ -14,8 +14,8 @@ from dask.highlevelgraph import HighLevelGraph
 from scipy import sparse
 
 from peakspread.errors import InputError
+from peakspread.numerics.arrays import Array
 from peakspread.sources.source import Batch, Cells, Source
-from peakspread.stages.arrays import Array
 
 
 class DaskSource(Source):

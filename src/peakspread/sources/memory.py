@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from peakspread.atomic import scratch_folder
+from peakspread.numerics.arrays import Array, Matrix
+from peakspread.numerics.sampling import take_rows
 from peakspread.sources.files import open_table
 from peakspread.sources.names import column_names
 from peakspread.sources.source import Batch, Source
 from peakspread.sources.table import ReadOptions, Table
-from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.sampling import take_rows
 
 
 class MatrixSource(Source):

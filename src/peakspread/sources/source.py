@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 Cells: TypeAlias = Any  # raw rows: a Polars frame, or a matrix of numbers
 

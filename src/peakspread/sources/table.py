@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from peakspread.errors import InputError
+from peakspread.numerics.arrays import Array
 from peakspread.progress import tell
 from peakspread.sources.names import column_names
 from peakspread.sources.source import Batch as Batch
 from peakspread.sources.source import Cells, Source
-from peakspread.stages.arrays import Array
 
 MAX_COLUMNS = 10_000
 BATCH_VALUES = 2**21

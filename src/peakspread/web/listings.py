@@ -8,7 +8,7 @@ import numpy as np
 from peakspread.errors import InputError
 from peakspread.job import Job
 from peakspread.job.search import Query, find_rows, similar_rows
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 from peakspread.web.questions import BRIEF_COLUMNS, make_cards
 from peakspread.web.steps import read_rows
 from peakspread.web.views import View

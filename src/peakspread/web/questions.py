@@ -7,8 +7,8 @@ import numpy as np
 
 from peakspread.job import Job
 from peakspread.labels.overlay import Overlay
+from peakspread.numerics.arrays import Array
 from peakspread.report.cards import Display
-from peakspread.stages.arrays import Array
 
 Card = dict[str, Any]
 

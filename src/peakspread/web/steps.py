@@ -6,7 +6,7 @@ import numpy as np
 
 from peakspread.errors import InputError
 from peakspread.labels.store import Entry
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 LONGEST_NAME = 500
 _REASONS = ("suggested", "audit", "bulk", "unticked", "chosen")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peakspread.assessment import Interval
 from peakspread.errors import InputError
 from peakspread.job import Job, Settings
 from peakspread.labels.labels import Labels, check_class_count
@@ -16,7 +17,6 @@ from peakspread.labels.overlay import Overlay
 from peakspread.labels.store import Entry, StoreError
 from peakspread.report.cards import Display
 from peakspread.sources.table import Table
-from peakspread.stages.assessment import Interval
 from peakspread.web.questions import Questions, prepare_questions
 
 _LOOK_ELSEWHERE_SECONDS = 1.0  # how often to look for the steps of another server on the same store

@@ -18,9 +18,9 @@ from peakspread.embedding.cache import cache_folder
 from peakspread.job import Job, Settings
 from peakspread.job.output import Output
 from peakspread.labels.labels import make_labels
+from peakspread.numerics.arrays import Array
 from peakspread.report import write_report
 from peakspread.sources.table import MemoryTable
-from peakspread.stages.arrays import Array
 
 _LABELS_A_CLASS = 3
 _PICTURE_SIDE = 96

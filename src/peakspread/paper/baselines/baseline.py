@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from peakspread.estimators.limits import check_parameters
 from peakspread.labels.labels import Labels
+from peakspread.model.assignment import with_doubt
+from peakspread.numerics.arrays import Array, Matrix
 from peakspread.paper.labeler import ExactLabeler, Solution
 from peakspread.paper.lgc import Spread
 from peakspread.paper.peaks import distinct_points
-from peakspread.stages.arrays import Array, Matrix
-from peakspread.stages.assignment import with_doubt
-from peakspread.stages.cells import class_counts
-from peakspread.stages.space import plain_space
+from peakspread.structure.clusters import class_counts
+from peakspread.structure.space import plain_space
 
 
 @dataclass(kw_only=True, eq=False, repr=False)  # writes the constructor that scikit-learn expects

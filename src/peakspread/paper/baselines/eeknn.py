@@ -9,12 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from peakspread.estimators.matrices import read_matrix
 from peakspread.machine import Machine
+from peakspread.model.assignment import Posterior
+from peakspread.numerics.arrays import Array
 from peakspread.paper.baselines.baseline import Baseline
 from peakspread.paper.baselines.evidence import edit_labels
 from peakspread.paper.lgc import Spread
 from peakspread.predictor import Prediction
-from peakspread.stages.arrays import Array
-from peakspread.stages.assignment import Posterior
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

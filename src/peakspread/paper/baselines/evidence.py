@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.threads import map_blocks
 from peakspread.paper.baselines.knn_graph import other_neighbors, typical_reach
-from peakspread.stages.arrays import Array
-from peakspread.stages.neighbors import Index, exact_index
-from peakspread.stages.threads import map_blocks
+from peakspread.structure.neighbors import Index, exact_index
 
 RELIABILITY = 0.95  # of a neighbor at distance 0; below 1, so that no single one rules a class out
 

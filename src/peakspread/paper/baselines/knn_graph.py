@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
+from peakspread.model.assignment import Posterior
+from peakspread.numerics.arrays import Array, Sparse
 from peakspread.paper.lgc import graph_lgc, nearest_of, normalized, read_scores
 from peakspread.paper.spreading import spreader
-from peakspread.stages.arrays import Array, Sparse
-from peakspread.stages.assignment import Posterior
-from peakspread.stages.neighbors import Neighbors, exact_index, find_neighbors
+from peakspread.structure.neighbors import Neighbors, exact_index, find_neighbors
 
 LEAK = 1e-10  # keeps a part with no label from making the system singular
 

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from peakspread.errors import InputError
+from peakspread.numerics.arrays import Array
 from peakspread.paper import lgc
 from peakspread.paper.baselines.baseline import Baseline
 from peakspread.paper.baselines.knn_graph import clamped_spreading, knn_graph, lgc_without_noise
 from peakspread.paper.baselines.sparse_coding import coding_graph
 from peakspread.paper.peaks.cutoff import distance_quantile
-from peakspread.stages.arrays import Array
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -5,9 +5,9 @@ from scipy import sparse
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
+from peakspread.numerics.arrays import Array, Sparse
+from peakspread.numerics.threads import map_blocks
 from peakspread.paper.baselines.knn_graph import edges, other_neighbors
-from peakspread.stages.arrays import Array, Sparse
-from peakspread.stages.threads import map_blocks
 
 TINY = 1e-9
 

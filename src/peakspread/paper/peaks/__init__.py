@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from peakspread.errors import InputError
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.duplicates import Distinct, distinct_rows
 from peakspread.paper.peaks.cutoff import distance_quantile
 from peakspread.paper.peaks.density import densities
 from peakspread.paper.peaks.pairs import squared_distances
 from peakspread.paper.peaks.parents import nearest_denser
-from peakspread.stages.arrays import Array
-from peakspread.stages.cells import NO_PARENT
-from peakspread.stages.duplicates import Distinct, distinct_rows
-from peakspread.stages.neighbors import exact_index
-from peakspread.stages.neighbors.brute_force import BruteForce
-from peakspread.stages.neighbors.tree import Tree
+from peakspread.structure.clusters import NO_PARENT
+from peakspread.structure.neighbors import exact_index
+from peakspread.structure.neighbors.brute_force import BruteForce
+from peakspread.structure.neighbors.tree import Tree
 
 
 class Peaks(NamedTuple):

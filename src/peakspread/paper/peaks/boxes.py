@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from peakspread.stages.arrays import Array
-from peakspread.stages.compiled import kernel
-from peakspread.stages.neighbors.tree import Tree
-from peakspread.stages.threads import map_blocks
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.compiled import kernel
+from peakspread.numerics.threads import map_blocks
+from peakspread.structure.neighbors.tree import Tree
 
 BATCH = 600  # points measured at a time, so that they stay in the fastest cache
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.threads import map_blocks
 from peakspread.paper.peaks import Peaks
 from peakspread.paper.peaks.cover import cover
-from peakspread.stages.arrays import Array
-from peakspread.stages.threads import map_blocks
 
 
 def covering_centers(peaks: Peaks, k: int) -> Array:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from peakspread.stages.arrays import Array
-from peakspread.stages.compiled import kernel
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.compiled import kernel
 
 WINDOW = 4096
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.threads import map_blocks
 from peakspread.paper.peaks.pairs import near_pairs, squared_distances
-from peakspread.stages.arrays import Array
-from peakspread.stages.threads import map_blocks
 
 EXACT_POINTS = 10_000
 SAMPLED_PAIRS = 2**18  # the 1% quantile of these lies between the true 0.96% and 1.04%, 19 times in 20

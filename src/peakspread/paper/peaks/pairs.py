@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from peakspread.stages.arrays import Array
-from peakspread.stages.compiled import inlined, kernel
-from peakspread.stages.neighbors import TREE_COLUMNS
-from peakspread.stages.neighbors.brute_force import build_brute_force
-from peakspread.stages.threads import map_blocks
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.compiled import inlined, kernel
+from peakspread.numerics.threads import map_blocks
+from peakspread.structure.neighbors import TREE_COLUMNS
+from peakspread.structure.neighbors.brute_force import build_brute_force
 
 
 @inlined

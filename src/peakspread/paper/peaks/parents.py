@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.compiled import kernel
+from peakspread.numerics.threads import map_blocks
 from peakspread.paper.peaks.pairs import squared_distance
-from peakspread.stages.arrays import Array
-from peakspread.stages.cells import NO_PARENT
-from peakspread.stages.compiled import kernel
-from peakspread.stages.neighbors.brute_force import TILE, BruteForce
-from peakspread.stages.neighbors.tree import Tree
-from peakspread.stages.threads import map_blocks
+from peakspread.structure.clusters import NO_PARENT
+from peakspread.structure.neighbors.brute_force import TILE, BruteForce
+from peakspread.structure.neighbors.tree import Tree
 
 
 def nearest_denser(search: Tree | BruteForce, density: Array) -> tuple[Array, Array]:

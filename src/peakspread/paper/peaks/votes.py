@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from peakspread.numerics.arrays import Array
 from peakspread.paper.peaks import Peaks
-from peakspread.stages.arrays import Array
-from peakspread.stages.cells import NO_PARENT, Cells, class_counts, follow_parents
+from peakspread.structure.clusters import NO_PARENT, Cells, class_counts, follow_parents
 
 
 def label_centers(

@@ -12,9 +12,9 @@ import polars as pl
 from scipy import sparse
 
 from peakspread.errors import InputError
+from peakspread.numerics.arrays import Array
 from peakspread.sources.names import free_names
 from peakspread.sources.table import Parts, ReadOptions, Table, batch_rows
-from peakspread.stages.arrays import Array
 
 try:
     import h5py

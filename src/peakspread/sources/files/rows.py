@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from peakspread.stages.arrays import Array
+from peakspread.numerics.arrays import Array
 
 _QUOTE, _LINE_END = b'"\n'
 # A sentence or two may hold as many commas as a row by chance, but hardly as many tabs.

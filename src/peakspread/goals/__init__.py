@@ -1,0 +1,1 @@
+"""What the user wants of the labeling. A goal says which rows to ask about next, and when to stop."""

@@ -1,0 +1,1 @@
+"""What is learned from the labels: the members, their weights, the student and the classifier."""

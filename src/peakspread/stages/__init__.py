@@ -1,1 +1,0 @@
-"""The bottom layer: numerical stages. Arrays and small records go in and come out."""

@@ -1,0 +1,128 @@
+"""The door to the stages, on rows with columns of every kind."""
+
+import json
+import pickle
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.datasets import load_wine
+
+from peakspread.errors import InputError
+from peakspread.features import Features
+from peakspread.model.learner import Examples, build_structure, learn, suggest
+from peakspread.model_file.classifier import pack_classifier, unpack_classifier
+from peakspread.model_file.format_1_numbers import OldColumn, migrate_classifier
+from peakspread.structure import space
+
+RNG = np.random.default_rng(0)
+TRUTH = np.arange(600) % 3
+NOISE = RNG.normal(size=(600, 1)) * 1000
+LEVELS = np.column_stack([TRUTH + 1, RNG.integers(3, size=600)]).astype(np.int32)
+VECTORS = (RNG.normal(size=(3, 60))[TRUTH] + RNG.normal(size=(600, 60))) * RNG.lognormal(0, 2, (600, 1))
+MIXED = Features(NOISE, LEVELS, (4, 3), (VECTORS,))
+
+
+def fitted(pool, codes=TRUTH, n_classes=3, **options):
+    places = np.arange(30)
+    examples = Examples(pool[places], codes[places], places, np.zeros(30, bool), n_classes)
+    return learn(build_structure(pool, **options), examples)
+
+
+@pytest.mark.parametrize(
+    ("pool", "telling"),
+    [(Features(NOISE, LEVELS, (4, 3)), [1]), (Features(NOISE, embeddings=(VECTORS,)), [1]), (MIXED, [1, 3])],
+)
+def test_a_number_in_large_units_drowns_neither_a_category_nor_an_embedding(pool, telling):
+    fit = fitted(pool)
+    assert np.mean(fit.labeling.codes == TRUTH) > 0.95
+    assert not fit.scaled
+    assert fit.importances[telling].sum() > 0.9
+    assert fit.importances.sum() == pytest.approx(1)
+    assert (fit.classifier.label(pool).codes == fit.labeling.codes).all()
+
+
+def test_a_lone_embedding_is_compared_by_cosine():
+    lone = fitted(Features(np.empty((600, 0)), embeddings=(VECTORS,)))
+    assert (lone.structure.points == fitted(Features(VECTORS), metric="cosine").structure.points).all()
+
+
+def test_many_levels_are_looked_up_and_never_spelled_out(monkeypatch):
+    pool = Features(np.empty((4000, 0)), RNG.integers(-1, 500, (4000, 20), np.int32), (500,) * 20)
+    tracemalloc.start()
+    fitted_space = space.fit_space(pool, "auto", "auto")
+    points = fitted_space.embed(pool)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4000 * 10_000 * 4 / 2
+    monkeypatch.setattr(space, "FEW_LEVELS", 10_000)
+    assert np.allclose(points[:50], fitted_space.embed(pool[:50]), atol=1e-4)
+
+
+def test_only_a_row_with_nothing_known_is_blank():
+    vectors = np.full((4, 60), np.nan)
+    vectors[3] = VECTORS[0]
+    numbers, levels = (
+        np.array([[np.nan], [1], [np.nan], [np.nan]]),
+        np.int32([[0, 0], [0, 0], [0, 1], [0, 0]]),
+    )
+    rows = Features(numbers, levels, (4, 3), (vectors,))
+    assert rows.blank_rows().tolist() == [0]
+    assert fitted(MIXED).classifier.label(rows).isolated[0]
+
+
+def test_rows_can_be_taken_in_any_order_and_joined():
+    order = np.array([0, 2, 1, 3])
+    joined = Features.concatenate([MIXED[order], MIXED[4:]])
+    assert (joined.dense() == MIXED.dense()[[*order, *range(4, 600)]]).all()
+
+
+def test_a_class_without_examples_has_no_probability():
+    fit = fitted(MIXED, 2 * TRUTH, n_classes=6)
+    assert not fit.classifier.probabilities(MIXED)[:, 1::2].any()
+    assert np.mean(fit.labeling.codes == 2 * TRUTH) > 0.95
+
+
+def test_excluded_rows_are_never_suggested():
+    structure = build_structure(MIXED)
+    first = suggest(structure, None, 10, np.empty(0, int))
+    assert sorted([*first, *suggest(structure, None, 600, first)]) == list(range(600))
+
+
+@pytest.mark.parametrize("pairwise", [False, True])
+def test_nearest_rows_match_all_distances(pairwise):
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    pool = Features(cdist(X, X) if pairwise else X)
+    classifier = fitted(pool, metric="precomputed" if pairwise else "auto").classifier
+    assert (classifier.nearest(pool[40:], pool[:40], 2) == cdist(X[40:], X[:40]).argsort()[:, :2]).all()
+
+
+def test_a_fit_survives_pickling_and_its_classifier_packing():
+    fit = pickle.loads(pickle.dumps(fitted(MIXED)))
+    described, arrays = pack_classifier(fit.classifier)
+    unpacked = unpack_classifier(json.loads(json.dumps(described)), arrays)
+    assert (unpacked.probabilities(MIXED) == fit.classifier.probabilities(MIXED)).all()
+    for name, array in arrays.items():
+        if not len(array) or name.endswith("roots") or "indicators" in name:  # fewer of these still fit
+            continue
+        with pytest.raises(ValueError, match=r"fit together|expects|mismatch"):
+            unpack_classifier(described, arrays | {name: array[1:]}).label(MIXED)
+
+
+def test_rows_of_another_width_are_refused():
+    with pytest.raises(InputError, match="expects 60"):
+        fitted(Features(VECTORS)).classifier.label(Features(VECTORS[:, 1:]))
+
+
+def test_a_format_1_model_takes_its_columns_by_kind():
+    arrays = dict(np.load(Path(__file__).parents[1] / "estimators/saved/format-1-scaled.npz"))
+    header, X = json.loads(arrays["header"].tobytes()), load_wine().data
+    codes = np.arange(len(X), dtype=np.int32)[:, None] % 4 - 1
+    X[:, 4:6] = codes == [2, 1]
+    layout = [OldColumn("embedding", 4), OldColumn("category", 3, [2, 1]), *[OldColumn("number")] * 7]
+    by_kind = migrate_classifier(header, arrays, layout).probabilities(
+        Features(X[:, 6:], codes, (3,), (X[:, :4],))
+    )
+    assert (by_kind == migrate_classifier(header, arrays).probabilities(Features(X))).all()
