@@ -109,7 +109,7 @@ def test_a_damaged_file_is_refused(path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 3}, "newer peakspread"),
+        ({"version": 4}, "newer peakspread"),
         ({"classes": [0]}, "damaged"),
         ({"format": "other"}, "not a peakspread"),
     ],

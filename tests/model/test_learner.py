@@ -14,7 +14,7 @@ from peakspread.errors import InputError
 from peakspread.features import Features
 from peakspread.model.learner import Examples, build_structure, learn, suggest
 from peakspread.model_file.classifier import pack_classifier, unpack_classifier
-from peakspread.model_file.format_1_numbers import OldColumn, migrate_classifier
+from peakspread.model_file.released.format_1_numbers import OldColumn, migrate_classifier
 from peakspread.structure import space
 
 RNG = np.random.default_rng(0)

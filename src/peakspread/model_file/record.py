@@ -5,6 +5,7 @@ from math import nan
 from typing import Any, NamedTuple, Self
 
 from peakspread.columns.encoder import KINDS
+from peakspread.model_file.checks import Arrays, Json
 from peakspread.predictor import Predictor
 
 ESTIMATORS = ("PeakSpreading", "IDPCLGC")
@@ -19,6 +20,8 @@ class SavedModel(NamedTuple):
     accuracy: tuple[float, float, float] = (nan, nan, nan)  # the estimate and its interval
     importances: Sequence[float] = ()  # of the encoder's columns
     metadata: Mapping[str, Any] = {}  # the caller's own
+    # The header and arrays of a file in an earlier format, which alone can say how such a model predicts.
+    released_file: tuple[Json, Arrays] | None = None
 
     def checked(self) -> Self:
         encoder, classifier = self.predictor.encoder, self.predictor.classifier

@@ -9,8 +9,8 @@ from peakspread.columns.encoder import KINDS, Column, Encoder
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.values import Notation
 from peakspread.labels.labels import class_array
-from peakspread.model_file.format_1_numbers import OldColumn, migrate_classifier
 from peakspread.model_file.record import SavedModel
+from peakspread.model_file.released.format_1_numbers import OldColumn, migrate_classifier
 from peakspread.numerics.arrays import Array
 from peakspread.predictor import Predictor
 
@@ -45,7 +45,7 @@ def read(header: dict[str, Any], arrays: dict[str, Array]) -> SavedModel:
         header["parameters"],
         scaled=facts.get("scaled_", False),
         accuracy=(facts.get("estimated_accuracy_", nan), low, high),
-        metadata=metadata,
+        metadata=header.get("saved_again_with", metadata),
     )
 
 
