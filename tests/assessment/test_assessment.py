@@ -23,7 +23,7 @@ seeds = st.integers(0, 10**6)
 
 class Table:
     def __init__(self, X, truth):
-        self.truth, self.structure = truth, build_structure(Features(X))
+        self.truth, self.structure = truth, build_structure(Features.of(X))
 
     def fit(self, rows, audited=(), codes=None, recent=None):
         rows = np.union1d(rows, np.array(audited, int))

@@ -24,8 +24,8 @@ def evaluate(X, y, n_pool=None, **options):
     """The first `n_pool` rows are the pool."""
     places = np.arange(len(X))
     places[n_pool or len(X) :] = -1
-    examples = Examples(Features(X), y, places, np.zeros(len(y), bool), y.max() + 1)
-    return evaluation.evaluate(build_structure(Features(X[:n_pool]), **options), examples)
+    examples = Examples(Features.of(X), y, places, np.zeros(len(y), bool), y.max() + 1)
+    return evaluation.evaluate(build_structure(Features.of(X[:n_pool]), **options), examples)
 
 
 @pytest.fixture(autouse=True)

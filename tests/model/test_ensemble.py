@@ -33,14 +33,14 @@ def examples_of(pool, truth, places):
 
 
 def fitted(pool, truth, places):
-    pool = pool if isinstance(pool, Features) else Features(pool)
+    pool = pool if isinstance(pool, Features) else Features.of(pool)
     return learn(
         build_structure(pool), examples_of(pool, truth, np.arange(places) if np.isscalar(places) else places)
     )
 
 
 def lesson_of(X, truth, n_labels):
-    structure, places = build_structure(Features(X)), np.arange(n_labels)
+    structure, places = build_structure(Features.of(X)), np.arange(n_labels)
     examples, landmarks = examples_of(structure.pool, truth, places), structure.anchors.landmarks[places, 0]
     seeds = Seeds(landmarks, structure.cells.of_row[landmarks], examples.codes, np.bincount(examples.codes))
     return make_lesson(structure, examples, seeds, examples.features, np.arange(examples.n_classes))
@@ -117,7 +117,7 @@ def test_stacking_follows_the_held_out_labels_and_drops_hopeless_members():
 def test_importances_and_nearest_rows_follow_the_columns_that_matter():
     fit = fitted(X, XOR, 300)
     assert fit.importances[:2].sum() > 0.7
-    nearest = fit.classifier.nearest(Features(X[300:]), Features(X[:300]), 1)[:, 0]
+    nearest = fit.classifier.nearest(Features.of(X[300:]), Features.of(X[:300]), 1)[:, 0]
     assert np.mean(XOR[nearest] == XOR[300:]) > 0.1 + np.mean(
         XOR[cdist(X[300:], X[:300]).argmin(axis=1)] == XOR[300:]
     )
@@ -127,13 +127,13 @@ def test_a_random_category_does_not_cut_the_graph():
     moons, truth = make_moons(1000, noise=0.08, random_state=1)
     levels = np.column_stack([RNG.integers(1, 13, 1000), 1 + (moons[:, 0] > 0)]).astype(np.int32)
     assert related_categories(levels, moons).tolist() == [1]
-    assert right(fitted(Features(moons, levels[:, :1], (13,)), truth, 10), truth) > 0.98
+    assert right(fitted(Features.of(moons, levels[:, :1], (13,)), truth, 10), truth) > 0.98
 
 
 def test_a_category_that_goes_with_no_other_column_can_still_decide():
     levels = RNG.integers(1, 7, (2000, 2), np.int32)
     truth = levels[:, 0] % 2
-    assert right(fitted(Features(X[:, :2], levels, (7, 7)), truth, 60), truth) > 0.98
+    assert right(fitted(Features.of(X[:, :2], levels, (7, 7)), truth, 60), truth) > 0.98
 
 
 @pytest.mark.parametrize(
@@ -165,9 +165,9 @@ def test_a_mostly_empty_row_gets_low_confidence():
     blobs, truth = make_blobs(600, 10, centers=2, random_state=0)
     classifier, rows = fitted(blobs, truth, 40).classifier, blobs[:50].copy()
     rows[:, 0] = np.nan
-    assert np.median(classifier.label(Features(rows)).confidence) > 0.8
+    assert np.median(classifier.label(Features.of(rows)).confidence) > 0.8
     rows[:, :8] = np.nan
-    assert classifier.label(Features(rows)).confidence.max() < 0.6
+    assert classifier.label(Features.of(rows)).confidence.max() < 0.6
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -194,7 +194,7 @@ def test_five_labels_a_class_cut_back_no_class_of_embeddings(monkeypatch):
     rng = np.random.default_rng(0)
     truth = np.arange(600) % 5
     vectors = rng.normal(size=(5, 64))[truth] + 2.5 * rng.normal(size=(600, 64))
-    pool = Features(
+    pool = Features.of(
         np.empty((600, 0)), embeddings=(vectors / np.linalg.norm(vectors, axis=1, keepdims=True),)
     )
     for first in range(0, 200, 25):
@@ -212,7 +212,7 @@ def test_a_large_table_s_shortcut_agrees_in_any_batches_and_in_a_file(monkeypatc
     monkeypatch.setattr(scoring, "TREE_CLASSES", tree_classes)
     levels = RNG.integers(1, 5, (2000, 1), np.int32)
     truth = np.where(levels[:, 0] == 1, 2, X[:, 0] > 0)
-    pool = Features(X + 2 * truth[:, None] * (student is Prototypes), levels, (5,))
+    pool = Features.of(X + 2 * truth[:, None] * (student is Prototypes), levels, (5,))
     exact = fitted(pool, truth, MANY)
     monkeypatch.setattr(scoring, "POOL_SIZE", 2000)
     fit = fitted(pool, truth, MANY)

@@ -22,7 +22,7 @@ TRUTH = np.arange(600) % 3
 NOISE = RNG.normal(size=(600, 1)) * 1000
 LEVELS = np.column_stack([TRUTH + 1, RNG.integers(3, size=600)]).astype(np.int32)
 VECTORS = (RNG.normal(size=(3, 60))[TRUTH] + RNG.normal(size=(600, 60))) * RNG.lognormal(0, 2, (600, 1))
-MIXED = Features(NOISE, LEVELS, (4, 3), (VECTORS,))
+MIXED = Features.of(NOISE, LEVELS, (4, 3), (VECTORS,))
 
 
 def fitted(pool, codes=TRUTH, n_classes=3, **options):
@@ -33,7 +33,11 @@ def fitted(pool, codes=TRUTH, n_classes=3, **options):
 
 @pytest.mark.parametrize(
     ("pool", "telling"),
-    [(Features(NOISE, LEVELS, (4, 3)), [1]), (Features(NOISE, embeddings=(VECTORS,)), [1]), (MIXED, [1, 3])],
+    [
+        (Features.of(NOISE, LEVELS, (4, 3)), [1]),
+        (Features.of(NOISE, embeddings=(VECTORS,)), [1]),
+        (MIXED, [1, 3]),
+    ],
 )
 def test_a_number_in_large_units_drowns_neither_a_category_nor_an_embedding(pool, telling):
     fit = fitted(pool)
@@ -45,12 +49,12 @@ def test_a_number_in_large_units_drowns_neither_a_category_nor_an_embedding(pool
 
 
 def test_a_lone_embedding_is_compared_by_cosine():
-    lone = fitted(Features(np.empty((600, 0)), embeddings=(VECTORS,)))
-    assert (lone.structure.points == fitted(Features(VECTORS), metric="cosine").structure.points).all()
+    lone = fitted(Features.of(np.empty((600, 0)), embeddings=(VECTORS,)))
+    assert (lone.structure.points == fitted(Features.of(VECTORS), metric="cosine").structure.points).all()
 
 
 def test_many_levels_are_looked_up_and_never_spelled_out(monkeypatch):
-    pool = Features(np.empty((4000, 0)), RNG.integers(-1, 500, (4000, 20), np.int32), (500,) * 20)
+    pool = Features.of(np.empty((4000, 0)), RNG.integers(-1, 500, (4000, 20), np.int32), (500,) * 20)
     tracemalloc.start()
     fitted_space = space.fit_space(pool, "auto", "auto")
     points = fitted_space.embed(pool)
@@ -68,7 +72,7 @@ def test_only_a_row_with_nothing_known_is_blank():
         np.array([[np.nan], [1], [np.nan], [np.nan]]),
         np.int32([[0, 0], [0, 0], [0, 1], [0, 0]]),
     )
-    rows = Features(numbers, levels, (4, 3), (vectors,))
+    rows = Features.of(numbers, levels, (4, 3), (vectors,))
     assert rows.blank_rows().tolist() == [0]
     assert fitted(MIXED).classifier.label(rows).isolated[0]
 
@@ -94,7 +98,7 @@ def test_excluded_rows_are_never_suggested():
 @pytest.mark.parametrize("pairwise", [False, True])
 def test_nearest_rows_match_all_distances(pairwise):
     X = np.random.default_rng(0).normal(size=(600, 3))
-    pool = Features(cdist(X, X) if pairwise else X)
+    pool = Features.of(cdist(X, X) if pairwise else X)
     classifier = fitted(pool, metric="precomputed" if pairwise else "auto").classifier
     assert (classifier.nearest(pool[40:], pool[:40], 2) == cdist(X[40:], X[:40]).argsort()[:, :2]).all()
 
@@ -113,7 +117,7 @@ def test_a_fit_survives_pickling_and_its_classifier_packing():
 
 def test_rows_of_another_width_are_refused():
     with pytest.raises(InputError, match="expects 60"):
-        fitted(Features(VECTORS)).classifier.label(Features(VECTORS[:, 1:]))
+        fitted(Features.of(VECTORS)).classifier.label(Features.of(VECTORS[:, 1:]))
 
 
 def test_a_format_1_model_takes_its_columns_by_kind():
@@ -123,6 +127,6 @@ def test_a_format_1_model_takes_its_columns_by_kind():
     X[:, 4:6] = codes == [2, 1]
     layout = [OldColumn("embedding", 4), OldColumn("category", 3, [2, 1]), *[OldColumn("number")] * 7]
     by_kind = migrate_classifier(header, arrays, layout).probabilities(
-        Features(X[:, 6:], codes, (3,), (X[:, :4],))
+        Features.of(X[:, 6:], codes, (3,), (X[:, :4],))
     )
-    assert (by_kind == migrate_classifier(header, arrays).probabilities(Features(X))).all()
+    assert (by_kind == migrate_classifier(header, arrays).probabilities(Features.of(X))).all()

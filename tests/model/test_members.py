@@ -24,7 +24,7 @@ seeds = st.integers(0, 10**6)
 @pytest.fixture(scope="module")
 def structure():
     X, _ = make_blobs(300, 4, centers=3, cluster_std=5, random_state=0)
-    return build_structure(Features(X), scale=False)
+    return build_structure(Features.of(X), scale=False)
 
 
 def random_seeds(structure, seed, n_labels=40):

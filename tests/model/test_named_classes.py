@@ -1,7 +1,5 @@
 """Learning from embeddings, and from the vectors of class names."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -30,7 +28,7 @@ class Topics:
         )
         self.vectors /= np.linalg.norm(self.vectors, axis=1, keepdims=True)
         self.names = (centers + 1.2 * self.rng.normal(size=centers.shape)).astype(np.float32)
-        self.features = Features(np.empty((n_rows, 0)), embeddings=(self.vectors,))
+        self.features = Features.of(np.empty((n_rows, 0)), embeddings=(self.vectors,))
 
     def fit(self, places, names, features=None, truth=None):
         structure = build_structure(self.features if features is None else features)
@@ -63,7 +61,8 @@ def test_labels_overrule_misleading_names(topics):
 
 
 def test_meaningless_names_change_nothing(topics):
-    texts = replace(topics.features, openings=topics.rng.normal(size=(800, 8)))
+    openings = topics.rng.normal(size=(800, 8))
+    texts = Features.of(topics.features.numbers, embeddings=(topics.vectors,), openings=openings)
     fits = [topics.fit(np.arange(8), names, texts) for names in (None, np.full_like(topics.names, np.nan))]
     np.testing.assert_array_equal(*(fit.labeling.confidence for fit in fits))
 
@@ -87,7 +86,7 @@ def test_a_class_with_neither_name_nor_label_is_never_given(topics):
 def test_openings_are_used_where_labels_show_that_they_tell(topics):
     forms = topics.rng.permutation(topics.truth)
     openings = np.eye(N_CLASSES, 16)[forms] + 0.2 * topics.rng.normal(size=(len(forms), 16))
-    features = Features(topics.features.numbers, embeddings=(topics.vectors,), openings=openings)
+    features = Features.of(topics.features.numbers, embeddings=(topics.vectors,), openings=openings)
     assert np.mean(topics.fit(np.arange(40), None, features, forms).labeling.codes == forms) > 0.9
     assert topics.accuracy(topics.fit(np.arange(40), None, features)) > 0.9
 
@@ -104,7 +103,7 @@ def test_only_vectors_of_one_length_are_taken_for_those_of_an_encoder(topics):
 def test_other_columns_label_the_rows_without_a_text(topics):
     topics.vectors[::5] = np.nan
     numbers = topics.truth[:, None] + 0.1 * topics.rng.normal(size=(len(topics.truth), 1))
-    fit = topics.fit(np.arange(40), topics.names, Features(numbers, embeddings=(topics.vectors,)))
+    fit = topics.fit(np.arange(40), topics.names, Features.of(numbers, embeddings=(topics.vectors,)))
     assert np.mean(fit.labeling.codes[::5] == topics.truth[::5]) > 0.9
 
 

@@ -58,9 +58,9 @@ def test_a_rare_flag_weighs_no_more_than_a_column():
 def test_noise_is_turned_down_only_where_signal_stands_above_it():
     rng = np.random.default_rng(0)
     noise, side = rng.normal(size=(2000, 40)), rng.choice([-1, 1], 2000)
-    assert fit_space(Features(noise), "euclidean", False).basis is None
+    assert fit_space(Features.of(noise), "euclidean", False).basis is None
     X = noise + 0.5 * side[:, None]
-    points = fit_space(Features(X), "euclidean", False).embed(Features(X))
+    points = fit_space(Features.of(X), "euclidean", False).embed(Features.of(X))
     assert points[:, 0].var() > 10 * points[:, 1:].var(axis=0).sum()
     assert abs(np.corrcoef(points[:, 0], side)[0, 1]) > 0.9
 
@@ -69,7 +69,7 @@ def test_noise_is_turned_down_only_where_signal_stands_above_it():
 def test_components_keep_the_distances_of_wide_data_with_few_factors(form):
     rng = np.random.default_rng(0)
     X = (rng.normal(size=(400, 4)) @ rng.normal(size=(4, 500))) + 3
-    points = fit_space(Features(form(X)), "euclidean", False).embed(Features(form(X)))
+    points = fit_space(Features.of(form(X)), "euclidean", False).embed(Features.of(form(X)))
     ratios = cdist(points[:1], points[1:]) / cdist(X[:1], X[1:])
     assert np.allclose(ratios, ratios.mean(), rtol=1e-3)
 

@@ -78,7 +78,7 @@ class Encoder(NamedTuple):
         numbers = _matrix(scalars, rows)  # any refusal comes before the slow work
         texts = [_embed_texts(*pair, machine) for pair in of("text")]
         others = [self._embedding(*pair, rows, machine) for pair in of("image", "embedding")]
-        return Features(
+        return Features.of(
             numbers,
             pl.DataFrame(codes, orient="col").to_numpy(order="c", writable=True) if codes else None,
             tuple(len(column.levels) for column, _ in of("category")),

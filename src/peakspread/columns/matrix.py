@@ -36,5 +36,5 @@ class MatrixEncoder(NamedTuple):
 
     def encode(self, cells: Matrix, rows: Array | None, machine: Machine) -> Features:
         if self.is_embedding:
-            return Features(np.empty((len(cells), 0), np.float32), embeddings=(cells,))
-        return Features(cells)
+            return Features.of(np.empty((len(cells), 0), np.float32), embeddings=(cells,))
+        return Features.of(cells)

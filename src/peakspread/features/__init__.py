@@ -1,92 +1,108 @@
-"""Encoded rows, in which each column keeps its identity and its kind."""
+"""Encoded rows, as a list of blocks in which each column keeps its identity and its kind."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
-from scipy import sparse
 
-from peakspread.numerics.arrays import Array, Matrix, Sparse
-from peakspread.numerics.sampling import take_rows
+from peakspread.features.block import Block
+from peakspread.features.categories import EMPTY, UNSEEN, Categories
+from peakspread.features.embedding import Embedding
+from peakspread.features.numbers import Numbers
+from peakspread.numerics.arrays import Array, Matrix
 
-EMPTY, UNSEEN = 0, -1  # the level codes of an empty cell, and of a value that fitting never saw
+__all__ = ["EMPTY", "UNSEEN", "Block", "Categories", "Embedding", "Features", "Numbers"]
+
+Kind = TypeVar("Kind", bound=Block)
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Rows as the stages take them. Columns are always ordered numbers, categories, embeddings."""
+    """The blocks stand in the order of their columns: the numbers, the categories, then each embedding.
 
-    numbers: Matrix  # (n, p) of any numeric type, NaN where missing; or CSR; or lines of a pairwise matrix
-    categories: Array | None = None  # (n, q) int32 level codes
-    n_levels: tuple[int, ...] = ()  # of each category, `EMPTY` included
-    embeddings: tuple[Array, ...] = ()  # each (n, d), with a line of NaN where missing
-    openings: Array | None = None  # (n, d) how the first embedding's texts begin; it is no column of its own
+    The block of numbers is always there, though it may have no column.
+    """
 
-    def __len__(self) -> int:
-        return int(self.numbers.shape[0])
+    blocks: tuple[Block, ...]
 
-    def __getitem__(self, rows: slice | Array) -> "Features":
-        def take(part: Matrix) -> Matrix:
-            return part[rows] if isinstance(rows, slice) else take_rows(part, rows)
-
-        categories, openings = (
-            None if part is None else take(part) for part in (self.categories, self.openings)
-        )
-        embeddings = tuple(map(take, self.embeddings))
-        return Features(take(self.numbers), categories, self.n_levels, embeddings, openings)
-
-    @property
-    def n_columns(self) -> int:
-        return int(self.numbers.shape[1]) + len(self.n_levels) + len(self.embeddings)
-
-    @property
-    def width(self) -> int:
-        """How many values a row holds."""
-        return sum(part.shape[1] for part in (self.numbers, *self.embeddings)) + len(self.n_levels)
-
-    def indicators(self) -> Sparse:
-        """A 0/1 column for each level of each category, as (n, sum(n_levels)) CSR. `UNSEEN` has none."""
-        codes = np.empty((len(self), 0), np.int32) if self.categories is None else self.categories
-        firsts = np.cumsum((0, *self.n_levels), dtype=np.int32)[:-1]
-        known = (codes >= 0) & (codes < np.array(self.n_levels))
-        columns, starts = (codes + firsts)[known], np.append(0, np.cumsum(known.sum(axis=1)))
-        shape = (len(self), sum(self.n_levels))
-        return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape)
-
-    def dense(self) -> Matrix:
-        """One matrix, with the indicators spelled out. Numbers that stand alone come back as they are."""
-        if not (self.n_levels or self.embeddings):
-            return self.numbers
-        numbers = self.numbers.toarray() if sparse.issparse(self.numbers) else self.numbers
-        parts = (numbers, self.indicators().toarray(), *self.embeddings)
-        return np.hstack([part for part in parts if part.shape[1]])
-
-    def blank_rows(self) -> Array:
-        """The rows of which nothing is known. Filled in, they would pass for typical rows."""
-        parts = [part for part in (self.numbers, *self.embeddings) if part.shape[1]]
-        if any(sparse.issparse(part) or part.dtype.kind != "f" for part in parts):
-            return np.empty(0, np.int64)
-        rows = np.flatnonzero(np.isnan(parts[0][:, 0])) if parts else np.arange(len(self))
-        if self.categories is not None:
-            rows = rows[(self.categories[rows] == EMPTY).all(axis=1)]
-        for column in (column for part in parts for column in part.T):
-            if not len(rows):
-                break
-            rows = rows[np.isnan(column[rows])]
-        return rows
+    @staticmethod
+    def of(
+        numbers: Matrix,
+        categories: Array | None = None,
+        n_levels: tuple[int, ...] = (),
+        embeddings: Sequence[Array] = (),
+        openings: Array | None = None,
+    ) -> "Features":
+        """Make the blocks from their arrays. The `openings` belong to the first embedding."""
+        blocks: list[Block] = [Numbers(numbers)]
+        if categories is not None:
+            blocks.append(Categories(categories, n_levels))
+        for position, vectors in enumerate(embeddings):
+            blocks.append(Embedding(vectors, openings if position == 0 else None))
+        return Features(tuple(blocks))
 
     @staticmethod
     def concatenate(batches: Sequence["Features"]) -> "Features":
         """Join batches of rows that have the same columns."""
-        first, numbers = batches[0], [batch.numbers for batch in batches]
         if len(batches) == 1:
-            return first
-        categories = [batch.categories for batch in batches if batch.categories is not None]
-        openings = [batch.openings for batch in batches if batch.openings is not None]
-        return Features(
-            sparse.vstack(numbers, "csr") if sparse.issparse(first.numbers) else np.concatenate(numbers),
-            np.concatenate(categories) if categories else None,
-            first.n_levels,
-            tuple(map(np.concatenate, zip(*(batch.embeddings for batch in batches), strict=True))),
-            np.concatenate(openings) if openings else None,
-        )
+            return batches[0]
+        by_block = zip(*(batch.blocks for batch in batches), strict=True)
+        return Features(tuple(parts[0].concatenate(parts) for parts in by_block))
+
+    def __len__(self) -> int:
+        return len(self.blocks[0])
+
+    def __getitem__(self, rows: slice | Array) -> "Features":
+        return Features(tuple(block[rows] for block in self.blocks))
+
+    @property
+    def n_columns(self) -> int:
+        return sum(block.n_columns for block in self.blocks)
+
+    @property
+    def width(self) -> int:
+        """How many values a row holds."""
+        return sum(block.width for block in self.blocks)
+
+    def blocks_of(self, kind: type[Kind]) -> list[Kind]:
+        return [block for block in self.blocks if isinstance(block, kind)]
+
+    @property
+    def numbers(self) -> Matrix:
+        return self.blocks_of(Numbers)[0].values
+
+    @property
+    def categories(self) -> Array | None:
+        return next((block.codes for block in self.blocks_of(Categories)), None)
+
+    @property
+    def n_levels(self) -> tuple[int, ...]:
+        return next((block.n_levels for block in self.blocks_of(Categories)), ())
+
+    @property
+    def embeddings(self) -> tuple[Array, ...]:
+        return tuple(block.vectors for block in self.blocks_of(Embedding))
+
+    @property
+    def openings(self) -> Array | None:
+        """How the texts of the first embedding begin, if it tells."""
+        return next((block.openings for block in self.blocks_of(Embedding)), None)
+
+    def dense(self) -> Matrix:
+        """All blocks side by side in one matrix. Numbers that stand alone come back as they are."""
+        if len(self.blocks) == 1:
+            return self.numbers
+        return np.hstack([block.dense() for block in self.blocks if block.width])
+
+    def blank_rows(self) -> Array:
+        """The positions of the rows of which nothing is known."""
+        is_blank = np.ones(len(self), bool)
+        for block in self.blocks:
+            if not block.n_columns:
+                continue
+            missing = block.missing()
+            if missing is None:
+                return np.empty(0, np.int64)
+            is_blank &= missing.all(axis=1)
+        return np.flatnonzero(is_blank)

@@ -81,7 +81,7 @@ def learn(structure: Structure, examples: Examples) -> Fit:
 
     Examples
     --------
-    >>> rows = Features(np.array([[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]))
+    >>> rows = Features.of(np.array([[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]))
     >>> ends = np.array([0, 5])
     >>> examples = Examples(rows[ends], np.array([0, 1]), ends, np.zeros(2, bool), n_classes=2)
     >>> learn(build_structure(rows), examples).labeling.codes

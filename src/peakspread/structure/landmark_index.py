@@ -67,7 +67,7 @@ class LandmarkIndex:
     def embed(self, features: Features) -> Matrix:
         """Return the rows' points; with `Pairwise`, their lines to the landmarks."""
         if self.flat_columns is not None:
-            features = Features(features.dense()[:, self.flat_columns])
+            features = Features.of(features.dense()[:, self.flat_columns])
         return (
             self.space.embed(features)
             if isinstance(self.space, Space)

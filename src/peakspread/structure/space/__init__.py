@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from peakspread.features import Features
+from peakspread.features import Categories, Features
 from peakspread.numerics.arrays import Array, Matrix, require_columns
 from peakspread.numerics.products import product
 from peakspread.structure.space.blocks import Block, fit_block, lengths
@@ -123,12 +123,15 @@ def _weighted_parts(sample: Features, metric: str, scale: bool | str) -> tuple[S
 
 
 def _indicators(features: Features, kept: Array | None, weight: float) -> list[Matrix]:
-    if features.categories is not None and kept is not None and len(kept) < len(features.n_levels):
-        n_levels = tuple(features.n_levels[position] for position in kept)
-        features = Features(features.numbers, features.categories[:, kept], n_levels)
-    if not features.n_levels:
+    if features.categories is None:
         return []
-    indicators = features.indicators() * np.float32(weight)
+    categories = Categories(features.categories, features.n_levels)
+    if kept is not None and len(kept) < categories.n_columns:
+        n_levels = tuple(categories.n_levels[position] for position in kept)
+        categories = Categories(categories.codes[:, kept], n_levels)
+    if not categories.n_columns:
+        return []
+    indicators = categories.indicators() * np.float32(weight)
     return [indicators.toarray() if indicators.shape[1] <= FEW_LEVELS else indicators]
 
 
