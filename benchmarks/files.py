@@ -21,7 +21,6 @@ import pyarrow.parquet as pq
 import peakspread
 from benchmarks.measure import in_fresh_process, markdown_table, peak_megabytes, timed
 from peakspread.cli.main import main as command
-from peakspread.job.settings import Method
 from peakspread.model import learner
 from peakspread.model.assignment import Labeling
 from peakspread.model.classifier import Classifier
@@ -91,8 +90,8 @@ def without_the_model(source, target):
 
         return repeat
 
-    steps = {name: staticmethod(once(getattr(learner, name))) for name in ("build_structure", "learn")}
-    with mock.patch.multiple(Method, **steps), mock.patch.object(learner, "suggest", once(learner.suggest)):
+    steps = {name: once(getattr(learner, name)) for name in ("build_structure", "learn", "suggest")}
+    with mock.patch.multiple(learner, **steps):
         label(source, target)
         with (
             mock.patch.object(Classifier, "label", made_up),

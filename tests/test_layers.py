@@ -1,6 +1,7 @@
 """Imports point down the layers, and the learner neither prints nor touches files."""
 
 import ast
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -54,6 +55,44 @@ def test_imports_point_down():
 )
 def test_an_upward_import_is_noticed(module, source):
     assert upward_imports(module, source)
+
+
+def find_cycle(sources):
+    """Some modules that import each other in a circle, or None. `sources` maps each module to its text."""
+
+    def holder(name):
+        """The module that a name is imported from, if it is one of ours."""
+        for candidate in (name, name.rpartition(".")[0]):
+            for module in (candidate, f"{candidate}.__init__"):
+                if module in sources:
+                    return module
+        return None
+
+    imports = {
+        module: set(map(holder, imported_names(module, source))) - {None}
+        for module, source in sources.items()
+    }
+    try:
+        TopologicalSorter(imports).prepare()
+    except CycleError as error:
+        return error.args[1]
+    return None
+
+
+def test_no_modules_import_each_other():
+    assert find_cycle({module: path.read_text("utf-8") for module, path in MODULES.items()}) is None
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        {"p.a": "from p.b import B", "p.b": "def late():\n    from p.a import A"},
+        {"p.a": "from p import b", "p.b": "import p.c", "p.c": "from .a import A"},
+        {"p.__init__": "from p.a import A", "p.a": "from p import CONSTANT"},
+    ],
+)
+def test_a_cycle_is_noticed(sources):
+    assert set(find_cycle(sources)) == set(sources)
 
 
 def test_the_learner_neither_prints_nor_opens_files():

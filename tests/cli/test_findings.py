@@ -8,13 +8,17 @@ import pytest
 
 from peakspread import InputError, PeakSpreading
 
-RNG = np.random.default_rng(0)
-CODES = RNG.choice(3, 3000, p=[0.5, 0.3, 0.2])
-TRUTH = np.array(["ash", "birch", "cedar"], object)[CODES]
-# Ash and birch overlap, and cedar lies apart.
-TABLE = pl.DataFrame(
-    {"height": np.array([0, 2, 9])[CODES] + RNG.normal(size=3000), "noise": RNG.normal(size=3000)}
-)
+
+def trees():
+    """A table and its true classes. Ash and birch overlap, and cedar lies apart."""
+    rng = np.random.default_rng(0)
+    codes = rng.choice(3, 3000, p=[0.5, 0.3, 0.2])
+    height = np.array([0, 2, 9])[codes] + rng.normal(size=3000)
+    table = pl.DataFrame({"height": height, "noise": rng.normal(size=3000)})
+    return table, np.array(["ash", "birch", "cedar"], object)[codes]
+
+
+TABLE, TRUTH = trees()
 Y = np.where(np.arange(3000) < 300, TRUTH, None)
 
 
@@ -70,6 +74,7 @@ def test_the_command_prints_the_same_findings(cli, model):
 
 
 def test_a_result_no_better_than_the_largest_class_is_called_that(cli):
-    labels = ["common" if RNG.random() < 0.85 else "rare" for _ in range(300)] + [None] * 2700
+    rng = np.random.default_rng(1)
+    labels = ["common" if rng.random() < 0.85 else "rare" for _ in range(300)] + [None] * 2700
     TABLE.with_columns(label=pl.Series(labels)).write_csv("in.csv")
     assert "no better than always naming the largest class" in cli.run("label", "in.csv").err

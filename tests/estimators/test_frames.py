@@ -17,20 +17,27 @@ import peakspread
 from peakspread import InputError, LabeledFolds, PeakSpreading
 
 N = 300
-RNG = np.random.default_rng(0)
 CODES = np.arange(N) % 3
 TRUTH = np.array(["cat", "dog", "fox"], object)[CODES]
 Y = np.where(np.arange(N) < 18, TRUTH, None)
-FRAME = pd.DataFrame(
-    {
-        "id": [f"secret-{row}" for row in range(N)],
-        "color": np.where(RNG.random(N) < 0.1, None, np.array(["red", "green", "blue"])[CODES]),
-        "weight": np.where(RNG.random(N) < 0.1, np.nan, (3 * CODES + RNG.normal(size=N)).round(2)),
-        "tame": (CODES < 2) ^ (RNG.random(N) < 0.1),
-        "born": pd.to_datetime("2020-01-01") + pd.to_timedelta(300 * CODES + RNG.integers(400, size=N), "D"),
-        "vector": list((np.eye(3, 4)[CODES] + RNG.normal(size=(N, 4)) / 3).round(3)),
-    }
-)
+
+
+def animals():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "id": [f"secret-{row}" for row in range(N)],
+            "color": np.where(rng.random(N) < 0.1, None, np.array(["red", "green", "blue"])[CODES]),
+            "weight": np.where(rng.random(N) < 0.1, np.nan, (3 * CODES + rng.normal(size=N)).round(2)),
+            "tame": (CODES < 2) ^ (rng.random(N) < 0.1),
+            "born": pd.to_datetime("2020-01-01")
+            + pd.to_timedelta(300 * CODES + rng.integers(400, size=N), "D"),
+            "vector": list((np.eye(3, 4)[CODES] + rng.normal(size=(N, 4)) / 3).round(3)),
+        }
+    )
+
+
+FRAME = animals()
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +140,8 @@ def test_a_row_awaiting_its_audit_is_not_suggested(model):
 
 def test_annotated_cells_in_memory():
     anndata = pytest.importorskip("anndata")
-    obs = pd.DataFrame({"type": pd.Categorical(Y), "batch": RNG.random(N)}, index=FRAME["id"].to_list())
+    rng = np.random.default_rng(1)
+    obs = pd.DataFrame({"type": pd.Categorical(Y), "batch": rng.random(N)}, index=FRAME["id"].to_list())
     fitted = PeakSpreading().fit(anndata.AnnData(obs=obs, obsm={"X_pca": np.stack(FRAME["vector"])}), "type")
     assert list(fitted.column_importances_) == ["X_pca"]
     assert np.mean(fitted.transduction_ == TRUTH) > 0.9
@@ -141,7 +149,8 @@ def test_annotated_cells_in_memory():
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_an_array_stands_for_the_fitted_frame(tmp_path):
-    frame = pd.DataFrame({"constant": 1.0, "a": RNG.normal(size=N) + 9 * CODES, "b": RNG.normal(size=N)})
+    rng = np.random.default_rng(2)
+    frame = pd.DataFrame({"constant": 1.0, "a": rng.normal(size=N) + 9 * CODES, "b": rng.normal(size=N)})
     fitted = PeakSpreading().fit(frame, Y)
     fitted.save(tmp_path / "model")
     for model in (fitted, peakspread.load(tmp_path / "model")):

@@ -22,10 +22,10 @@ from peakspread.estimators.limits import check_parameters
 from peakspread.estimators.matrices import read_pool
 from peakspread.estimators.targets import check_aligned, column_holding
 from peakspread.job import Job, Settings
+from peakspread.job.base import Explanation
 from peakspread.job.classes import read_classes
 from peakspread.job.findings import RATES, class_lines, findings
-from peakspread.job.job import NO_LABELS, Explanation, Suspects
-from peakspread.job.saving import model_of
+from peakspread.job.job import NO_LABELS, Suspects
 from peakspread.job.summary import TYPO, describe_typos
 from peakspread.labels.given import GivenLabels
 from peakspread.labels.labels import Labels
@@ -289,7 +289,7 @@ class PeakSpreading(SavableLabeler):
 
     def _to_save(self) -> SavedModel:
         is_by_name = self._job.settings.label_column or not self._job.table.is_frame
-        saved = model_of(self._job)
+        saved = self._job.saved_model()
         parameters = {**saved.parameters, "unlabeled": marks_of(self.unlabeled)}  # which `score` needs
         return saved._replace(parameters=parameters, inputs=() if is_by_name else self._inputs)
 

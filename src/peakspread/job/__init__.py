@@ -1,6 +1,7 @@
 """One table being labeled. Every interface is a caller of `Job`."""
 
+from peakspread.job.base import BaseJob
 from peakspread.job.job import Job
-from peakspread.job.settings import Method, Settings
+from peakspread.job.settings import Settings
 
-__all__ = ["Job", "Method", "Settings"]
+__all__ = ["BaseJob", "Job", "Settings"]

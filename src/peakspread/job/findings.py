@@ -9,6 +9,7 @@ import numpy as np
 from peakspread.assessment import Assessment, Interval
 from peakspread.assessment.advice import NEXT_LABELS
 from peakspread.errors import InputError
+from peakspread.job.base import BaseJob
 from peakspread.job.job import Job
 from peakspread.labels.labels import class_order
 
@@ -35,16 +36,17 @@ _NO_ESTIMATE: Findings = {
 
 
 def findings(
-    job: Job, target: float | None = None, name: Callable[[Any], Any] = str, first_row: int = 0
+    job: BaseJob, target: float | None = None, name: Callable[[Any], Any] = str, first_row: int = 0
 ) -> Findings:
     """`target` is the accuracy wanted. `name` spells a class, and rows count from `first_row`."""
     if target is not None and not 0 < target < 1:
         raise InputError(f"The target accuracy must lie between 0 and 1, so it cannot be {target!r}.")
     names, classes = list(map(name, job.labels.classes.tolist())), class_lines(job, name)
-    if not (assessment := job.fit and job.fit.assessment):
+    if not (isinstance(job, Job) and job.fit):
         nothing: Findings = {"confused": [], "suspects": [], "new_groups": []}
         return {"assessed": False, "classes": classes, **nothing, **_NO_ESTIMATE}
     with job.settings.machine.running():
+        assessment = job.fit.assessment
         found = {
             "assessed": True,
             "classes": classes,
@@ -66,13 +68,14 @@ def findings(
         return found if target is None else found | {"target": _target(assessment, target)}
 
 
-def class_lines(job: Job, name: Callable[[Any], Any]) -> list[Findings]:
+def class_lines(job: BaseJob, name: Callable[[Any], Any]) -> list[Findings]:
     """Each class with its number of labels and, given an assessment, the interval of each of `RATES`."""
     classes = job.labels.classes.tolist()
     counts = np.bincount(job.labels.codes, minlength=len(classes)).tolist()
     rates = {}
-    if assessment := job.fit and job.fit.assessment:
+    if isinstance(job, Job) and job.fit:
         with job.settings.machine.running():
+            assessment = job.fit.assessment
             rates = dict(
                 zip(RATES, (assessment.shares, assessment.precision, assessment.recall), strict=True)
             )

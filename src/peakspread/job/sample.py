@@ -18,41 +18,43 @@ from peakspread.sources.source import Cells, Source
 from peakspread.sources.table import is_empty
 
 
-class Rows(NamedTuple):
+class EncodedRows(NamedTuple):
     """Some rows of the table, encoded."""
 
-    numbers: Array  # ascending
+    rows: Array  # their ascending numbers in the table
     features: Features
 
     def places(self, rows: Array) -> Array:
         """Each row's position here, or -1."""
-        if not len(self.numbers):
+        if not len(self.rows):
             return np.full(len(rows), -1)
-        places = np.searchsorted(self.numbers, rows)
-        return np.where(self.numbers.take(places, mode="clip") == rows, places, -1)
+        places = np.searchsorted(self.rows, rows)
+        return np.where(self.rows.take(places, mode="clip") == rows, places, -1)
 
 
 class Sample(NamedTuple):
     encoder: Encoder | MatrixEncoder
     left_out: dict[str, str]  # each column that is no feature, and why
     cells: Cells  # of the pool
-    pool: Rows
-    others: Rows  # rows outside the pool that were needed before
+    pool: EncodedRows
+    others: EncodedRows  # rows outside the pool that were needed before
 
     def holding(self, rows: Array, table: Source, settings: Settings) -> "Sample":
         """The sample with these ascending `rows` too. Only new ones are read."""
         new = rows[(self.pool.places(rows) < 0) & (self.others.places(rows) < 0)]
         if not len(new):
             return self
-        added = Rows(new, self.encoder.encode(table.gather(new), new, settings.machine))
+        features = self.encoder.encode(table.gather(new), new, settings.machine)
+        added = EncodedRows(new, features)
         return self._replace(others=_merged(self.others, added))
 
     def features_of(self, rows: Array) -> Features:
-        """Of ascending rows that the sample holds."""
+        """The features of ascending rows, all of which the sample must hold."""
         parts = []
         for held in (self.pool, self.others):
             places = held.places(rows)
-            parts.append(Rows(rows[places >= 0], held.features[places[places >= 0]]))
+            is_held = places >= 0
+            parts.append(EncodedRows(rows[is_held], held.features[places[is_held]]))
         return _merged(*parts).features
 
 
@@ -62,11 +64,13 @@ def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, setti
     slots = np.searchsorted(pool, others)
     cells = table.gather(np.insert(pool, slots, others))
     in_pool = np.insert(np.ones(len(pool), bool), slots, False)
-    pool_cells, other_cells = _where(cells, in_pool), _where(cells, ~in_pool)
+    pool_cells = _where(cells, in_pool)
+    other_cells = _where(cells, ~in_pool)
     encoder: Encoder | MatrixEncoder
     if isinstance(cells, pl.DataFrame):
         filled = ~is_empty(pool_cells)
-        pool, pool_cells = pool[filled], _where(pool_cells, filled)
+        pool = pool[filled]
+        pool_cells = _where(pool_cells, filled)
         if not len(pool):
             raise InputError(f"Every row of {table.name} is empty.")
         # The pool alone decides, so that new labels do not change the features.
@@ -87,7 +91,9 @@ def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, setti
     features = encoder.encode(pool_cells, pool, settings.machine)
     _refuse_lost_pictures(encoder, features, pool_cells, pool, settings)
     other_features = encoder.encode(other_cells, others, settings.machine) if len(others) else features[:0]
-    return Sample(encoder, left_out, pool_cells, Rows(pool, features), Rows(others, other_features))
+    return Sample(
+        encoder, left_out, pool_cells, EncodedRows(pool, features), EncodedRows(others, other_features)
+    )
 
 
 def _refuse_lost_pictures(
@@ -105,9 +111,9 @@ def _where(cells: Cells, chosen: Array) -> Cells:
     return take_rows(cells, np.flatnonzero(chosen))
 
 
-def _merged(first: Rows, second: Rows) -> Rows:
-    if not (len(first.numbers) and len(second.numbers)):
-        return first if len(first.numbers) else second
-    numbers = np.concatenate([first.numbers, second.numbers])
-    order = np.argsort(numbers)
-    return Rows(numbers[order], Features.concatenate([first.features, second.features])[order])
+def _merged(first: EncodedRows, second: EncodedRows) -> EncodedRows:
+    if not (len(first.rows) and len(second.rows)):
+        return first if len(first.rows) else second
+    rows = np.concatenate([first.rows, second.rows])
+    order = np.argsort(rows)
+    return EncodedRows(rows[order], Features.concatenate([first.features, second.features])[order])

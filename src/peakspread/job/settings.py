@@ -1,27 +1,12 @@
 """What the user may say about a job."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from peakspread.columns.choice import Overrides
 from peakspread.columns.values import Notation
 from peakspread.embedding.text import DEFAULT_TEXT_MODEL
-from peakspread.features import Features
 from peakspread.machine import Machine
-from peakspread.model import learner
-
-
-def _embed(structure: Any, features: Features) -> Any:
-    """Some rows as points in the structure's metric."""
-    return structure.index.embed(features)
-
-
-class Method(NamedTuple):
-    """A way to label: what it builds from the features alone, and how it then learns from labels."""
-
-    build_structure: Callable[..., Any] = learner.build_structure
-    learn: Callable[..., Any] = learner.learn
-    embed: Callable[..., Any] = _embed
 
 
 class Settings(NamedTuple):
@@ -33,5 +18,4 @@ class Settings(NamedTuple):
     class_prior: Any = None  # the known shares, by name or in sorted order
     metric: str = "auto"
     scale: bool | str = "auto"
-    method: Method = Method()
     machine: Machine = Machine()

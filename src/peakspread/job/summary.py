@@ -6,6 +6,7 @@ import numpy as np
 
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
+from peakspread.job.base import BaseJob
 from peakspread.job.findings import RATES, findings
 from peakspread.job.job import Job
 from peakspread.job.tally import LISTED_ROWS, Tally
@@ -34,7 +35,7 @@ def describe_table(
     }
 
 
-def describe_job(job: Job) -> Summary:
+def describe_job(job: BaseJob) -> Summary:
     return describe_table(job.table, job.n_rows, job.encoder, job.left_out) | {
         "typos": describe_typos(job.labels)
     }
@@ -62,11 +63,11 @@ def describe_tally(tally: Tally, classes: Array) -> Summary:
     }
 
 
-def summarize(job: Job, tally: Tally, target: float | None = None) -> Summary:
+def summarize(job: BaseJob, tally: Tally, target: float | None = None) -> Summary:
     """All that there is to say of a labeled table. `target` is the accuracy wanted."""
     summary = describe_job(job) | describe_tally(tally, job.labels.classes)
-    summary["scaled"] = bool(job.fitted.scaled)
-    if job.fitted.assessment is None:  # the paper's method
+    summary["scaled"] = job.scaled
+    if not isinstance(job, Job):
         return summary
     found = findings(job, target, name=lambda label: label, first_row=1)
     for line, rates in zip(summary["classes"], found.pop("classes"), strict=True):

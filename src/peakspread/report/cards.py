@@ -11,7 +11,7 @@ from peakspread.columns.choice import EXPLANATION_COLUMNS, RESULT_COLUMNS
 from peakspread.columns.content import holds_pictures, to_pictures, words_a_row
 from peakspread.columns.vectors import holds_vectors
 from peakspread.embedding import thumbnail
-from peakspread.job import Job
+from peakspread.job import BaseJob, Job
 from peakspread.numerics.arrays import Array
 from peakspread.sources.table import as_text
 
@@ -27,7 +27,7 @@ _SHOWN_AS = {"image": "picture", "text": "text"}
 class Display:
     """How one table's rows are shown. Labels change only the order of the columns."""
 
-    def __init__(self, job: Job, hidden: Collection[str] = ()) -> None:
+    def __init__(self, job: BaseJob, hidden: Collection[str] = ()) -> None:
         # An earlier run's results would give the guess away.
         passed_over = {*hidden, job.settings.label_column, *RESULT_COLUMNS, *EXPLANATION_COLUMNS}
         used = {column.name: column.kind for column in job.encoder.columns}
@@ -41,12 +41,12 @@ class Display:
             name: kind for name, kind in self.kinds.items() if used.get(name) != "embedding"
         } or self.kinds
 
-    def fields(self, job: Job, rows: Array, most: int) -> list[list[Field]]:
+    def fields(self, job: BaseJob, rows: Array, most: int) -> list[list[Field]]:
         """For each row, its `most` telling cells."""
         if not len(rows):
             return []
         with job.settings.machine.running():
-            importances = job.importances if job.fit and job.fit.assessment else {}
+            importances = job.importances if isinstance(job, Job) and job.fit else {}
         names = sorted(self.kinds, key=lambda name: (self.kinds[name] == "value", -importances.get(name, 0)))
         cells = _as_frame(job, job.cells(rows), names[:most])
         columns = [
@@ -59,7 +59,7 @@ class Display:
         return list(map(list, zip(*columns, strict=True)))
 
 
-def picture(job: Job, row: int, column: str, size: int) -> bytes | None:
+def picture(job: BaseJob, row: int, column: str, size: int) -> bytes | None:
     """A JPEG of the picture that one row names in `column`."""
     return thumbnail(to_pictures(job.cells(np.array([row]))[column])[0], job.table.folder, size)
 
@@ -70,7 +70,7 @@ def preview(row: int, fields: list[Field]) -> str:
     return text if len(text) <= _PREVIEW_LETTERS else f"{text[:_PREVIEW_LETTERS]}…"
 
 
-def _kind_of(cells: pl.Series, job: Job) -> str:
+def _kind_of(cells: pl.Series, job: BaseJob) -> str:
     if not len(cells):
         return "value"
     if holds_pictures(cells, job.table.folder):
@@ -78,7 +78,7 @@ def _kind_of(cells: pl.Series, job: Job) -> str:
     return "text" if words_a_row(cells) >= _PROSE_WORDS else "value"
 
 
-def _as_frame(job: Job, cells: Any, names: list[str]) -> pl.DataFrame:
+def _as_frame(job: BaseJob, cells: Any, names: list[str]) -> pl.DataFrame:
     if isinstance(cells, pl.DataFrame):
         return cells[names]
     if job.encoder.columns[0].kind == "embedding":

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from peakspread.job import Job
-from peakspread.model.learner import Structure
+from peakspread.job import BaseJob
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import spread_rows
 from peakspread.structure.projection import MAP_ROWS, Layout, central_first, rows_to_draw
@@ -29,14 +28,14 @@ class Drawing(NamedTuple):
 class Map:
     """Its layout needs no labels, so rows stay in place while the colors change."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: BaseJob) -> None:
         points = _points(job, spread_rows(len(job.pool), MAP_ROWS))
         self._layout = Layout(points)
         plane = self._layout.place(points)
         low, high = np.quantile(plane, [_OUTLYING, 1 - _OUTLYING], axis=0)
         self._middle, self._size = (low + high) / 2, np.where(high > low, 1.1 * (high - low), 1) * (1, -1)
 
-    def draw(self, job: Job) -> Drawing:
+    def draw(self, job: BaseJob) -> Drawing:
         codes, is_labeled = job.pool_labeling().codes, np.isin(job.pool, job.labels.rows)
         labeled = np.flatnonzero(is_labeled)
         places = np.union1d(rows_to_draw(codes + 1), labeled[spread_rows(len(labeled), _MOST_LABELED)])
@@ -52,20 +51,18 @@ class Map:
         return Drawing(job.pool[places], plane, codes, marked, anchors, _axes(job))
 
 
-def _axes(job: Job) -> list[str]:
+def _axes(job: BaseJob) -> list[str]:
     """One or two columns of numbers are drawn as they are."""
     features = job.features
     return job.encoder.names if features.numbers.shape[1] == features.n_columns <= 2 else []
 
 
-def _points(job: Job, places: Array) -> Array:
+def _points(job: BaseJob, places: Array) -> Array:
     if _axes(job):
         columns = job.features.numbers
         columns = columns.toarray() if sparse.issparse(columns) else columns
         numbers = plain_space(columns).embed(columns[places])
         # A single column is spread upward, to show how many rows share a place.
         return np.column_stack([numbers, places * _GOLDEN % 1])[:, :2]
-    # The paper's method builds nothing before it has labels.
-    index = job.structure.index if isinstance(job.structure, Structure) else job.fitted.classifier.index
     with job.settings.machine.running():
-        return np.asarray(index.embed(job.features[places]))
+        return np.asarray(job.index.embed(job.features[places]))

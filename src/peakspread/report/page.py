@@ -10,7 +10,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peakspread.atomic import atomic_path
-from peakspread.job import Job
+from peakspread.job import BaseJob, Job
 from peakspread.job.findings import findings
 from peakspread.job.summary import NEXT_ROWS
 from peakspread.job.tally import Tally
@@ -29,7 +29,7 @@ _MAP_SIZE = (1000, 700)
 _NUMBERED_CLASSES = 40  # on the map
 
 
-def write_report(path: str | os.PathLike[str], job: Job, tally: Tally) -> None:
+def write_report(path: str | os.PathLike[str], job: BaseJob, tally: Tally) -> None:
     """Write the report of a fitted job to `path`, which never holds a partial page."""
     environment = Environment(
         loader=PackageLoader(__package__, "."),
@@ -45,7 +45,7 @@ def write_report(path: str | os.PathLike[str], job: Job, tally: Tally) -> None:
         temporary.write_text(page, "utf-8", errors="replace")
 
 
-def _contents(job: Job, tally: Tally) -> Values:
+def _contents(job: BaseJob, tally: Tally) -> Values:
     found, hidden = findings(job), job.ignored
     inferred = (tally.inferred + tally.left_blank).tolist()
     classes = [
@@ -67,7 +67,7 @@ def _contents(job: Job, tally: Tally) -> Values:
         "classes": classes,
         "colors": dict(zip((line["name"] for line in classes), class_colors(len(classes)), strict=True)),
         "importances": sorted(job.importances.items(), key=lambda item: -item[1])
-        if found["assessed"]
+        if isinstance(job, Job)
         else [],
         "left_out": [(name, reason) for name, reason in job.left_out.items() if name not in hidden],
         "listed": _LISTED,
@@ -76,7 +76,7 @@ def _contents(job: Job, tally: Tally) -> Values:
     }
 
 
-def _rows(job: Job, tally: Tally, found: Values, display: Display) -> Values:
+def _rows(job: BaseJob, tally: Tally, found: Values, display: Display) -> Values:
     names = list(map(str, job.labels.classes.tolist()))
 
     def guess(confidence: float, row: int, code: int) -> Values:
@@ -90,8 +90,8 @@ def _rows(job: Job, tally: Tally, found: Values, display: Display) -> Values:
                 field["jpeg"] = b64encode(picture(job, row, field["name"], _THUMBNAIL_SIDE) or b"").decode()
         return [line | {"fields": fields} for line, fields in zip(lines, cards, strict=False)]
 
-    codes, confidence, _ = job.fitted.labeling
-    places = np.searchsorted(job.pool, job.suggest(NEXT_ROWS) if found["assessed"] else [])
+    codes, confidence, _ = job.pool_predictions
+    places = np.searchsorted(job.pool, job.suggest(NEXT_ROWS) if isinstance(job, Job) else [])
     return {
         "suspects": shown(found["suspects"]),
         "next_rows": shown([guess(confidence[at], job.pool[at], codes[at]) for at in places]),
@@ -103,7 +103,7 @@ def _rows(job: Job, tally: Tally, found: Values, display: Display) -> Values:
     }
 
 
-def _map(job: Job, classes: list[Values]) -> Values:
+def _map(job: BaseJob, classes: list[Values]) -> Values:
     if job.settings.metric in ("precomputed", "affinity"):  # such rows have no features to lay out
         return {"drawn": []}
     _, plane, codes, labeled, anchors, axes = Map(job).draw(job)

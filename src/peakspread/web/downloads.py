@@ -7,7 +7,6 @@ from peakspread.errors import InputError
 from peakspread.job import Job
 from peakspread.job.forms import write_filled_form
 from peakspread.job.output import Output
-from peakspread.job.saving import model_of
 from peakspread.model_file import write_model
 from peakspread.report import write_report
 from peakspread.sources.files import format_of
@@ -17,7 +16,7 @@ from peakspread.web.workspace import Workspace
 _NOTHING = "There is nothing to download yet. Label a few rows first."
 _WRITERS: dict[str, Callable[[Path, str, Job], object]] = {
     "table": lambda path, name, job: Output.of(job).write(path, name),
-    "model": lambda path, name, job: write_model(path, model_of(job)),
+    "model": lambda path, name, job: write_model(path, job.saved_model()),
     "report": lambda path, name, job: write_report(path, job, Output.of(job).count()),
 }
 KINDS = (*_WRITERS, "labels")

@@ -12,8 +12,8 @@ from peakspread.cli.options import (
     start_job,
 )
 from peakspread.cli.printing import print_summary
+from peakspread.job import BaseJob
 from peakspread.job.output import Output
-from peakspread.job.saving import model_of
 from peakspread.job.summary import summarize
 from peakspread.model_file import write_model
 from peakspread.sources.cluster import connected
@@ -28,9 +28,9 @@ def run(options: Namespace) -> None:
         given = read_given(table, options)
         require_labels(table, given, options)
         if options.method == "paper":
-            from peakspread.paper.method import paper_job
+            from peakspread.paper.job import PaperJob
 
-            job = paper_job(table, settings_of(options, given), given.labels, given.n_rows)
+            job: BaseJob = PaperJob(table, settings_of(options, given), given.labels, given.n_rows)
         else:
             job = start_job(table, given, options)
         output = Output.of(
@@ -44,7 +44,7 @@ def run(options: Namespace) -> None:
         summary = summarize(job, tally, options.target)
         summary |= describe_given(given)
         if options.save_model:
-            write_model(paths[options.save_model], model_of(job))
+            write_model(paths[options.save_model], job.saved_model())
             summary["notes"].append(
                 f"{options.save_model} holds sample rows of the features. Share it as you would the table."
             )
