@@ -13,10 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peakspread import PeakSpreading
-from peakspread.columns.encoder import Column, Encoder
+from peakspread.columns.encoder import Encoder
 from peakspread.columns.spellings import factorized
 from peakspread.errors import InputError
 from peakspread.machine import Machine
+from peakspread.model_file.released.format_1_columns import Format1Category, Format1Number
 from peakspread.sources.memory import as_polars
 
 NAN = np.nan
@@ -143,7 +144,7 @@ def test_factorizing_loses_no_cell(cells, dtype):
 
 
 def test_a_format_1_model_reads_cells_as_it_was_fitted():
-    columns = [Column("p", "number", format_1=True), Column("c", "category", ["", "eu", "na"], format_1=True)]
+    columns = [Format1Number("p"), Format1Category("c", ["", "eu", "na"])]
     cells = pl.DataFrame({"p": ["12%", "13", "14%"], "c": ["NA", "EU", None]})
     features = Encoder(columns).encode(cells, np.arange(3), Machine())
     assert features.numbers[:, 0].tolist() == [12, 13, 14]
@@ -163,7 +164,7 @@ def csv_text():
         "day": rng.choice(["2024-01-31", "2024-02-15", "2023-12-01", ""], 200),
         "share": [f"{value}%" for value in rng.integers(0, 99, 200)],
         "sold": [f"{value:,}" for value in rng.integers(500, 9_000, 200)],
-        "key": rng.integers(10**8, 10**9, 200),
+        "key": rng.integers(2 * 10**9, 10**10, 200),
     }
     return pd.DataFrame(columns).to_csv(index=False)
 

@@ -71,7 +71,7 @@ def test_a_text_column_needs_no_flag_and_blanks_are_missing(cli, monkeypatch):
         counts = [[t.count("a"), t.count("b")] if t else [np.nan] * 2 for t in texts]
         return EmbeddedTexts(np.array(counts, np.float32))
 
-    monkeypatch.setattr("peakspread.columns.encoder.embed_texts", embed)
+    monkeypatch.setattr("peakspread.columns.kinds.text.embed_texts", embed)
     monkeypatch.setattr("peakspread.embedding.class_vectors", lambda *_, **__: np.full((2, 2), np.nan))
     texts = ["a " * 9 * n + "b" * n if n % 2 else "b " * 9 * n + "a" * n for n in range(1, 41)]
     pl.DataFrame({"text": [*texts, "NA"], "label": ["A"] + [None] * 38 + ["B", None]}).write_csv("in.csv")

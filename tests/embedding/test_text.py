@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from peakspread.embedding import text, text_models
 from peakspread.errors import InputError
+from peakspread.model_file.released.format_1_columns import FirstWindowReader
 
 
 def embed_texts(texts, model="any/model", **options):
@@ -181,7 +182,7 @@ def test_onnx_gives_the_vectors_of_sentence_transformers(real_text_model, tmp_pa
     name, texts = "sentence-transformers/all-MiniLM-L6-v2", [*MESSAGES, "", "so long " * 200 + "an end " * 50]
     original = library.SentenceTransformer(name, device="cpu")
     expected = original.encode(texts)
-    np.testing.assert_allclose(embed_texts(texts, name, format_1=True), expected, atol=1e-5)
+    np.testing.assert_allclose(embed_texts(texts, name, reader=FirstWindowReader()), expected, atol=1e-5)
     assert np.sum(embed_texts(MESSAGES, DEFAULT) * expected[:3], axis=1).min() > 0.97
 
     original.save(str(tmp_path / "model"))

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from peakspread.columns.spellings import spread
-from peakspread.columns.values import without_marks
+from peakspread.columns.spellings import is_text, spread
 from peakspread.embedding.pictures import UnreadableError, read_bytes
+from peakspread.sources.missing import without_marks
 from peakspread.sources.table import as_text
 
 PICTURE_WORDS = 30  # what a picture counts for, beside a text's words
@@ -31,7 +31,7 @@ def words_needed(n_features: int, n_measurements: int) -> float:
 
 
 def words_a_row(cells: pl.Series) -> float:
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not is_text(cells):
         return 0
     texts = to_texts(spread(cells, _LOOKED_AT))
     return sum(len(_WORD.findall(text[:_OPENING])) for text in texts if text) / len(texts)
@@ -50,8 +50,7 @@ def to_pictures(cells: pl.Series) -> list[str | bytes | None]:
 
 def names_pictures(cells: pl.Series) -> bool:
     some = spread(cells.drop_nulls(), _LOOKED_AT)
-    is_text = some.dtype in (pl.String, pl.Categorical, pl.Enum)
-    return is_text and 2 * some.cast(pl.String).str.contains(_PICTURE_NAME).sum() > len(some)
+    return is_text(some) and 2 * some.cast(pl.String).str.contains(_PICTURE_NAME).sum() > len(some)
 
 
 def holds_pictures(cells: pl.Series, folder: Path) -> bool:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakspread.columns.encoder import Column, Encoder
+from peakspread.columns.encoder import Encoder
+from peakspread.columns.kinds import Column, EmbeddingColumn, NumberColumn
 from peakspread.features import Features
 from peakspread.machine import Machine
 from peakspread.numerics.arrays import Array, Matrix
@@ -19,9 +20,9 @@ class MatrixEncoder(NamedTuple):
     def columns(self) -> list[Column]:
         """Without a header, they have the names that a .npy file's columns get."""
         if self.is_embedding:
-            return [Column("embedding", "embedding", length=self.width)]
+            return [EmbeddingColumn("embedding", self.width)]
         names = self.header or (f"column_{place + 1}" for place in range(self.width))
-        return [Column(name, "number") for name in names]
+        return [NumberColumn(name) for name in names]
 
     @property
     def names(self) -> list[str]:

@@ -3,7 +3,8 @@
 import polars as pl
 
 from peakspread.columns.spellings import completed
-from peakspread.columns.values import filled, plain_numbers, to_numbers
+from peakspread.columns.values import plain_numbers, to_numbers
+from peakspread.sources.missing import has_value
 
 _UNIT = r"\d\s*([\p{L}°‰][\p{L}/²³]{0,9})\s*$"
 _CURRENCY = r"^\s*(\p{L}{1,3}\.?)\s-?[\d ']+[.,]\d"  # EUR 8.38, but not Lot 8
@@ -27,7 +28,7 @@ def to_quantities(cells: pl.Series, unit: str, decimal: str | None, percent: flo
         return cells.cast(pl.Float64)
 
     def read(text: pl.Series) -> pl.Series:
-        if not filled(text).any():
+        if not has_value(text).any():
             return text.cast(pl.Float64, strict=False)
         bare = text.str.replace(_BOUND, "").str.replace(_SIGN, "").str.strip_chars()
         numbers = to_numbers(bare.str.strip_suffix(unit).str.strip_prefix(unit), decimal)

@@ -1,14 +1,15 @@
 """Work out how to read a table's columns, from a sample of its rows."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from peakspread.columns.choice import FREE_TEXT, LOST_PICTURES, PICTURES, Overrides, choose_columns
-from peakspread.columns.encoder import SUMMARY, Column, Encoder, log
+from peakspread.columns.encoder import SUMMARY, Encoder
+from peakspread.columns.kinds import Column, NumberColumn, ScalarColumn
 from peakspread.columns.matrix import MatrixEncoder
-from peakspread.columns.quantities import to_quantities
 from peakspread.columns.summaries import SUMMED_COLUMNS, summary_rows
 from peakspread.columns.values import Notation, find_notation
 from peakspread.errors import InputError
@@ -16,7 +17,9 @@ from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import POOL_SIZE
 from peakspread.sources.names import listed
 from peakspread.sources.source import Source
-from peakspread.sources.table import Table, as_text
+from peakspread.sources.table import Table
+
+log = logging.getLogger("peakspread.columns")
 
 
 def make_encoder(
@@ -51,10 +54,13 @@ def make_encoder(
 
 def adapt_encoder(saved: Encoder | MatrixEncoder, table: Table, stated: Notation) -> Encoder:
     """Find a model's columns in another file, and see how that writes numbers and dates."""
-    encoder, opening, n_rows = saved.among(table.columns), [], 0
+    encoder = saved.among(table.columns)
+    opening = []
+    n_rows = 0
     for batch in table.batches():
         opening.append(batch.cells[encoder.names])
-        if (n_rows := batch.stop) > POOL_SIZE:
+        n_rows = batch.stop
+        if n_rows > POOL_SIZE:
             break
     if not n_rows:
         raise InputError(f"{table.name} has no rows.")
@@ -67,19 +73,16 @@ def adapt_encoder(saved: Encoder | MatrixEncoder, table: Table, stated: Notation
 
 def _summaries(cells: pl.DataFrame, columns: Sequence[Column], notation: Notation) -> Array:
     """Look in a few number columns, first in those that the last row fills."""
-    last = cells.tail(1).null_count().row(0, named=True)
-    numbers = sorted((c for c in columns if c.kind == "number"), key=lambda c: last[c.name])
-    values = [
-        to_quantities(column if column.dtype.is_numeric() else as_text(column), c.unit, notation.decimal)
-        for c in numbers[:SUMMED_COLUMNS]
-        for column in [cells[c.name]]
-    ]
+    lacks_last_cell = cells.tail(1).null_count().row(0, named=True)
+    numbers = [column for column in columns if isinstance(column, NumberColumn)]
+    numbers.sort(key=lambda column: lacks_last_cell[column.name])
+    values = [column.read(cells[column.name], notation) for column in numbers[:SUMMED_COLUMNS]]
     return summary_rows(pl.DataFrame(values).to_numpy()) if values else np.empty(0, int)
 
 
 def _notation(table: Source, cells: pl.DataFrame, columns: Sequence[Column], stated: Notation) -> Notation:
     """Find how `table` writes numbers and dates, and keep its decimal mark for the writers."""
-    names = {column.name for column in columns if column.kind in ("number", "date")}
+    names = {column.name for column in columns if isinstance(column, ScalarColumn)}
     scalars = [column for column in cells.get_columns() if column.name in names]
     if not (isinstance(table, Table) and table.dialect):
         notation = find_notation(scalars, stated, None)

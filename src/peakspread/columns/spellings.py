@@ -11,6 +11,10 @@ from peakspread.numerics.sampling import spread_rows
 from peakspread.sources.table import as_text
 
 
+def is_text(cells: pl.Series) -> bool:
+    return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
 def factorized(cells: pl.Series) -> tuple[pl.Series, Array]:
     """The distinct cells as text, with a null at the end, and each cell's position among them."""
     if cells.dtype in (pl.Categorical, pl.Enum, pl.Boolean):

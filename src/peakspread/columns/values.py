@@ -9,15 +9,6 @@ from peakspread.columns.spellings import completed, spread
 from peakspread.errors import InputError
 from peakspread.sources.table import as_text
 
-# What pandas reads as an empty cell, so that a file and its frame give the same features.
-_MARKS = pl.Series(
-    [
-        *("", "NA", "N/A", "n/a", "#N/A", "#N/A N/A", "#NA", "<NA>", "None", "null", "NULL"),
-        *("NaN", "nan", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
-    ]
-).implode()
-# Among numbers and dates these cannot be meant as words either.
-_NO_VALUE = r"^(?i:|\?|-+|–|—|\.|n/?a|nan|nat|null|none|\\n|#[a-z/0]+[!?]?)$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(,\d\d)*(\{0}\d{{3}})+(\{1}\d*)?$"  # India groups in twos
 _DAY_AND_MONTH = r"^\s*(\d\d?)[-/](\d\d?)[-/](\d\d)"
 _YEAR_FIRST = r"^([0-9]{4}) ?[./年년] ?([0-9]{1,2}) ?[./月월] ?([0-9]{1,2})[日일]?"
@@ -56,16 +47,6 @@ def plain_words(cells: pl.Series) -> pl.Series:
 def word_keys(cells: pl.Series) -> pl.Series:
     """What the spellings of one class or category share: "Cat." is "cat", and "1.0" is "1"."""
     return plain_words(cells).str.replace(r"^(-?\d+)[.,](0|00)$|(\w)\.$", "${1}${3}")
-
-
-def without_marks(cells: pl.Series) -> pl.Series:
-    """Text cells, with null for NA and the like."""
-    return cells.clone().scatter(cells.is_in(_MARKS).arg_true(), None)
-
-
-def filled(cells: pl.Series) -> pl.Series:
-    """Which text cells are meant to hold a value."""
-    return ~without_marks(cells).str.strip_chars().str.contains(_NO_VALUE).fill_null(True)
 
 
 def _number_text(cells: pl.Series) -> pl.Series:

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from peakspread.columns.values import filled
 from peakspread.numerics.arrays import Array
+from peakspread.sources.missing import has_value
 
 # What programs print around the numbers: brackets, quotes, array(..., dtype=float32), np.float64(...).
 _WRAPPING = r"""[A-Za-z][\w.]*\(|[a-z_]+=[^,)]*|[\[\](){}"']"""
@@ -58,7 +58,7 @@ def to_vectors(cells: pl.Series, length: int) -> tuple[Array, Array]:
     lengths = lists.list.len().fill_null(0).to_numpy()
     whole, bad = lengths == length, (lengths != length) & (lengths > 0)
     if not holds_vectors(cells):
-        bad = filled(cells.cast(pl.String)).to_numpy() & (bad | lists.is_null().to_numpy())
+        bad = has_value(cells.cast(pl.String)).to_numpy() & (bad | lists.is_null().to_numpy())
     numbers = lists.filter(whole).explode()
     numbers = numbers if numbers.dtype == pl.Float64 else numbers.cast(pl.Float32)
     if len(cells) and whole.all():

@@ -9,18 +9,32 @@ from peakspread.embedding.text_models import DEFAULT_TEXT_MODEL, TextModel, load
 if TYPE_CHECKING:
     from peakspread.numerics.arrays import Array
 
-__all__ = ["DEFAULT_TEXT_MODEL", "EmbeddedTexts", "embed_texts"]
+__all__ = ["DEFAULT_TEXT_MODEL", "EmbeddedTexts", "TextReader", "embed_texts"]
 
 _TEXTS_A_BATCH = 1024
 # A text longer than all its excerpts is read in excerpts, which bounds the time that one text takes.
-_EXCERPTS, _EXCERPT_CHARACTERS = 32, 1000
+_EXCERPTS = 32
+_EXCERPT_CHARACTERS = 1000
 
 
 class EmbeddedTexts(NamedTuple):
-    """Each has a float32 line of unit length for each text, or of NaN for a missing or blank one."""
+    """Each has a float32 row of unit length for each text, or of NaN for a missing or blank one."""
 
     vectors: "Array"
     openings: "Array | None" = None  # how the texts begin, if the model tells
+
+
+class TextReader:
+    """Which parts of a text the model reads."""
+
+    recipe = "all windows"  # names the cache of its vectors
+
+    def is_missing(self, text: str) -> bool:
+        return not text.strip()
+
+    def windows(self, text: str, model: TextModel) -> list[str]:
+        """Parts of the text, each short enough for the model."""
+        return list(_windows(_excerpts(text), model))
 
 
 def embed_texts(
@@ -30,42 +44,41 @@ def embed_texts(
     device: str = "cpu",
     n_jobs: int | None = None,
     progress: bool = False,
-    format_1: bool = False,
+    reader: TextReader | None = None,
 ) -> EmbeddedTexts:
     """Embed the texts. One that is too long for the model is the mean of its windows.
 
     `model` is a name on the Hugging Face hub or a folder. It is loaded only if a text is not in the cache.
-    Model files of `format_1` were fitted on each text's first window, and on missing texts as empty ones.
     """
+    reader = reader or TextReader()
     cells = [*(text or "" for text in texts), ""]
-    keys = [key_of(cell.encode()) if format_1 or cell.strip() else None for cell in cells]
+    keys = [None if reader.is_missing(cell) else key_of(cell.encode()) for cell in cells]
     if not any(keys):
         keys[-1] = key_of(b"")  # the spare text at the end then tells the number of columns
     n_opening = opening_width(model)
 
     def embed(positions: list[int]) -> list["Array"]:
         encoder = load_text_model(model, device, progress)
-        batch = [cells[position] for position in positions]
-        windows = [[text] if format_1 else list(_windows(_excerpts(text), encoder)) for text in batch]
-        lines = iter(encoder.encode([window for parts in windows for window in parts], n_jobs))
-        return [_pooled(parts, [next(lines) for _ in parts], n_opening) for parts in windows]
+        windows = [reader.windows(cells[position], encoder) for position in positions]
+        vectors = iter(encoder.encode([window for parts in windows for window in parts], n_jobs))
+        return [_pooled(parts, [next(vectors) for _ in parts], n_opening) for parts in windows]
 
-    shelf = Shelf("text", model, "first window" if format_1 else "all windows")
-    lines = cached_vectors(shelf, keys, embed, _TEXTS_A_BATCH, progress)[:-1]
+    shelf = Shelf("text", model, reader.recipe)
+    vectors = cached_vectors(shelf, keys, embed, _TEXTS_A_BATCH, progress)[:-1]
     if not n_opening:
-        return EmbeddedTexts(lines)
-    return EmbeddedTexts(lines[:, :-n_opening].copy(), lines[:, -n_opening:].copy())
+        return EmbeddedTexts(vectors)
+    return EmbeddedTexts(vectors[:, :-n_opening].copy(), vectors[:, -n_opening:].copy())
 
 
-def _pooled(windows: list[str], lines: list["Array"], n_opening: int) -> "Array":
+def _pooled(windows: list[str], vectors: list["Array"], n_opening: int) -> "Array":
     """The mean of the windows' vectors, and the first one's opening."""
     if len(windows) == 1:
-        return lines[0]
+        return vectors[0]
     import numpy as np
 
-    width = len(lines[0]) - n_opening
-    mean = np.average(lines, axis=0, weights=[len(window) for window in windows])[:width]
-    return np.concatenate([mean / np.linalg.norm(mean), lines[0][width:]])
+    width = len(vectors[0]) - n_opening
+    mean = np.average(vectors, axis=0, weights=[len(window) for window in windows])[:width]
+    return np.concatenate([mean / np.linalg.norm(mean), vectors[0][width:]])
 
 
 def _excerpts(text: str) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from math import nan
 from typing import Any, NamedTuple, Self
 
-from peakspread.columns.encoder import KINDS
 from peakspread.model_file.checks import Arrays, Json
 from peakspread.predictor import Predictor
 
@@ -24,11 +23,7 @@ class SavedModel(NamedTuple):
     released_file: tuple[Json, Arrays] | None = None
 
     def checked(self) -> Self:
-        encoder, classifier = self.predictor.encoder, self.predictor.classifier
-        if (
-            self.estimator not in ESTIMATORS
-            or classifier.n_classes != len(self.predictor.classes)
-            or any(column.kind not in KINDS for column in encoder.columns[:10_000])
-        ):
+        n_classes = self.predictor.classifier.n_classes
+        if self.estimator not in ESTIMATORS or n_classes != len(self.predictor.classes):
             raise ValueError("its parts do not fit together")
         return self

@@ -1,16 +1,43 @@
 """Read the columns of a format 2 file."""
 
-from peakspread.columns.encoder import Column, Encoder
+from peakspread.columns.encoder import Encoder
+from peakspread.columns.kinds import (
+    CategoryColumn,
+    Column,
+    DateColumn,
+    EmbeddingColumn,
+    ImageColumn,
+    NumberColumn,
+    TextColumn,
+)
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.values import Notation
 from peakspread.model_file.checks import Json
+from peakspread.model_file.released import format_1_columns
 
 
 def read_encoder(saved: Json) -> Encoder | MatrixEncoder:
     if saved["kind"] != "table":
         return MatrixEncoder(saved["width"], saved["kind"] == "vectors", tuple(saved["names"]))
-    columns = [
-        Column(c["name"], c["kind"], c["levels"], c["unit"], c["length"], c["model"], c["read_as_format_1"])
-        for c in saved["columns"]
-    ]
+    columns = [_read_column(column) for column in saved["columns"]]
     return Encoder(columns, Notation(saved["decimal_mark"], saved["date_order"]))
+
+
+def _read_column(saved: Json) -> Column:
+    if saved["read_as_format_1"]:  # release 0.2 saved a model of format 1 again
+        return format_1_columns.read_column(saved)
+    name = saved["name"]
+    match saved["kind"]:
+        case "number":
+            return NumberColumn(name, saved["unit"])
+        case "date":
+            return DateColumn(name, counts_minutes=False)
+        case "category":
+            return CategoryColumn(name, saved["levels"])
+        case "text":
+            return TextColumn(name, saved["model"])
+        case "image":
+            return ImageColumn(name, saved["model"])
+        case "embedding":
+            return EmbeddingColumn(name, saved["length"])
+    raise ValueError("a column is of no known kind")
