@@ -1,5 +1,7 @@
 """No output replaces labels that someone typed."""
 
+import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -9,7 +11,6 @@ import pytest
 
 from peakspread.errors import InputError
 from peakspread.labels.protection import check_replaceable
-from peakspread.sources.files import Dialect
 
 FORM = "row,label,best_guess,skip,x,asked,row_check\n1,{},cat,{},a,suggested,k1\n2,,cat,,a,suggested,k2\n"
 
@@ -30,7 +31,7 @@ FORM = "row,label,best_guess,skip,x,asked,row_check\n1,{},cat,{},a,suggested,k1\
 def test_typed_labels_are_kept(tmp_path, text):
     (tmp_path / "old.txt").write_text(text)
     with pytest.raises(InputError, match="Choose another name, or delete the file first"):
-        check_replaceable(str(tmp_path / "old.txt"), Dialect())
+        check_replaceable(str(tmp_path / "old.txt"))
 
 
 def test_a_store_and_a_second_sheet_are_kept(tmp_path):
@@ -42,13 +43,11 @@ def test_a_store_and_a_second_sheet_are_kept(tmp_path):
     book.save(tmp_path / "book.xlsx")
     for name in ("store.npz", "book.xlsx"):
         with pytest.raises(InputError, match="may hold labels"):
-            check_replaceable(str(tmp_path / name), Dialect())
+            check_replaceable(str(tmp_path / name))
 
 
-@pytest.mark.parametrize(
-    "text", [FORM.format("", "").replace("cat", ""), "", "old\n", "x,y\n1.5,2.5\n1.5,3.5\n"]
-)
-def test_a_file_without_labels_is_replaced(cli, blobs, text):
+@pytest.mark.parametrize("text", ["", "old\n", "x,y,label\r\n"])
+def test_a_file_without_rows_is_replaced(cli, blobs, text):
     blobs().write_csv("in.csv")
     Path("out.csv").write_text(text)
     assert cli.run("suggest", "in.csv", "-n", 3, "-o", "out.csv").status == 0
@@ -64,3 +63,24 @@ def test_our_output_is_replaced_until_it_is_corrected(cli, blobs, option):
     Path("out.csv").write_text(corrected)
     assert "may hold labels" in cli.refusal("label", "in.csv", option, "out.csv")
     assert Path("out.csv").read_text() == corrected
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet", "jsonl.gz"])
+def test_a_copy_of_our_output_is_replaced_whatever_its_time(cli, blobs, ending):
+    blobs().write_csv("in.csv")
+    assert cli.run("label", "in.csv", "-o", f"out.{ending}").status == 0
+    shutil.copyfile(f"out.{ending}", f"copy.{ending}")
+    os.utime(f"copy.{ending}", (1e9, 1e9))
+    blobs(n_labeled=10).write_csv("in.csv")
+    assert cli.run("label", "in.csv", "-o", f"copy.{ending}").status == 0
+    assert Path(f"copy.{ending}").read_bytes() != Path(f"out.{ending}").read_bytes()
+
+
+def test_a_correction_that_keeps_the_size_and_the_time_is_noticed(cli, blobs):
+    blobs().write_csv("in.csv")
+    assert cli.run("label", "in.csv", "-o", "out.csv").status == 0
+    output = Path("out.csv")
+    written = output.stat()
+    output.write_bytes(output.read_bytes().replace(b",,cat", b",,dog", 1))
+    os.utime(output, ns=(written.st_atime_ns, written.st_mtime_ns))
+    assert "may hold labels" in cli.refusal("label", "in.csv", "-o", "out.csv")

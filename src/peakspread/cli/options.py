@@ -15,10 +15,10 @@ from peakspread.job.job import NO_LABELS
 from peakspread.labels.class_list import read_class_list
 from peakspread.labels.given import GivenLabels
 from peakspread.labels.ledger import with_store
-from peakspread.labels.protection import check_replaceable, seal
+from peakspread.labels.protection import check_replaceable, remember
 from peakspread.labels.store import is_store
 from peakspread.machine import Machine
-from peakspread.sources.files import Dialect, ReadOptions, Table, format_of, open_table
+from peakspread.sources.files import ReadOptions, Table, format_of, open_table
 from peakspread.sources.files.outputs import staged
 from peakspread.sources.names import listed
 
@@ -39,13 +39,13 @@ def staged_outputs(options: Namespace) -> Iterator[dict[str | None, Path]]:
     outputs = [named.get(name) for name in ("output", "report", "save_model", "plot")]
     inputs = [options.input, *named.get("labels", []), *([options.model] if "model" in named else [])]
     with staged(outputs, inputs) as paths:
-        like = Dialect(options.separator or ",", encoding=options.encoding or "utf-8")
         for name in filter(None, outputs):
-            check_replaceable(name, like)
+            check_replaceable(name)
         yield paths
         for name, path in paths.items():
-            check_replaceable(str(name), like)  # it may have been saved in the meantime
-            seal(path)
+            check_replaceable(str(name))  # it may have been saved in the meantime
+            if name != "-":
+                remember(path)
 
 
 def read_given(table: Table, options: Namespace, mostly_labeled: bool = False) -> GivenLabels:

@@ -31,7 +31,6 @@ class Source:
     is_frame = False  # a program built it, so its types were chosen or parsed before
     folder = Path()  # where relative paths of pictures start
     image_columns: Sequence[str] = ()  # those known to hold pictures
-    has_more = False  # whether its file holds other tables too
     default_features: Sequence[str] | None = None  # where the format tells them from other columns
 
     def count_rows(self) -> int:

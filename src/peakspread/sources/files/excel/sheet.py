@@ -34,7 +34,6 @@ class SheetTable(MemoryTable):
             sheet = _choose_sheet(book, options.sheet)
             self.path, self.suffix = path, suffix_of(archive)
             self.part = sheet_part(archive, book.sheet_names.index(sheet.name))
-            self.has_more = sum(s.visible == SheetVisibleEnum.Visible for s in book.sheets_metadata) > 1
             rows = _rows(name, sheet)
             if options.keep_empty_rows and rows:
                 rows += [[None] * len(rows[0])] * (_last_row(archive, self.part) - len(rows))
