@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
-from peakspread.atomic import atomic_path, scratch_folder
+from peakspread.atomic import draft_of, publish, scratch_folder
 from peakspread.errors import InputError
 from peakspread.sources.files.formats import is_folder
 
@@ -16,36 +16,56 @@ from peakspread.sources.files.formats import is_folder
 def staged(outputs: Sequence[str | None], inputs: Sequence[str]) -> Iterator[dict[str | None, Path]]:
     """Yield a temporary path for each output that is not None. "-" is standard output."""
     names = [name for name in outputs if name is not None]
-    for at, name in enumerate(names):
-        if any(_same(name, other) for other in names[:at]) or name in names[:at]:
-            raise InputError(f"Two results would both go to {name}. Give each its own file.")
-        if any(_same(name, source) for source in inputs):
-            raise InputError(f"Writing {name} would change the input. Choose another place.")
+    _check_apart(names, inputs)
+    paths: dict[str | None, Path] = {}
+    files = []
     with ExitStack() as stack:
-        paths: dict[str | None, Path] = {}
         for name in names:
             if is_folder(name):
-                paths[name] = stack.enter_context(_new_folder(name))
-                continue
-            if Path(name).is_dir():
+                staging = _new_folder(name)
+            elif Path(name).is_dir():
                 raise InputError(f"Cannot write {name}: it is a folder.")
-            # Renaming a file onto a pipe or a device would replace it.
-            is_stream = name == "-" or (Path(name).exists() and not Path(name).is_file())
+            elif _is_stream(name):
+                staging = _spooled(name)
+            else:
+                staging = draft_of(name)
+                files.append(name)
             try:
-                paths[name] = stack.enter_context(_spooled(name) if is_stream else atomic_path(name))
+                paths[name] = stack.enter_context(staging)
             except OSError as error:
                 raise InputError(f"Cannot write {name}: {error.strerror}.") from None
         yield paths
 
+        # One file that cannot be replaced must not cost the other results.
+        refusals = []
+        for name in files:
+            try:
+                publish(paths[name], name)
+            except InputError as error:
+                refusals.append(str(error))
+    if refusals:
+        raise InputError(" ".join(refusals))
+
+
+def _check_apart(names: Sequence[str], inputs: Sequence[str]) -> None:
+    for at, name in enumerate(names):
+        if any(name == other or _same(name, other) for other in names[:at]):
+            raise InputError(f"Two results would both go to {name}. Give each its own file.")
+        if any(_same(name, source) for source in inputs):
+            raise InputError(f"Writing {name} would change the input. Choose another place.")
+
 
 def _same(output: str, other: str) -> bool:
     """Whether `output` is the file `other` under any name, or lies in the folder `other`."""
-    if output == "-" or other == "-":
-        return other == "-" and output != "-" and _is_standard_input(Path(output))
-    path, other_path = Path(output).resolve(), Path(other).resolve()
-    return path.is_relative_to(other_path) or (
-        path.exists() and other_path.exists() and path.samefile(other_path)
-    )
+    if output == "-":
+        return False
+    if other == "-":
+        return _is_standard_input(Path(output))
+    path = Path(output).resolve()
+    other_path = Path(other).resolve()
+    if path.is_relative_to(other_path):
+        return True
+    return path.exists() and other_path.exists() and path.samefile(other_path)
 
 
 def _is_standard_input(path: Path) -> bool:
@@ -53,6 +73,11 @@ def _is_standard_input(path: Path) -> bool:
         return path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
     except OSError:
         return False
+
+
+def _is_stream(name: str) -> bool:
+    """Renaming a file onto a pipe or a device would replace it."""
+    return name == "-" or (Path(name).exists() and not Path(name).is_file())
 
 
 @contextmanager
