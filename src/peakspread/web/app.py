@@ -1,6 +1,7 @@
 """The page's requests. Each one that does work runs on a thread of its own, so none holds up another."""
 
 import json
+import mimetypes
 import threading
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
@@ -29,9 +30,13 @@ from peakspread.web.workspace import Workspace
 
 Parameters = dict[str, Any]  # from the path, the query and the body
 _PICTURE_SIDES = {"small": 320, "large": 1200}
+# Python would take these from Windows' registry, where a program may have left scripts as plain text.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def make_app(site: Site) -> Starlette:
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     api = _Api(site)
     style = str(files("peakspread.report") / "style.css")
     gets = (api.state, api.card, api.similar, api.rows, api.map, api.progress, api.picture)
