@@ -1,11 +1,13 @@
 """Turn any `X` into a source."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.validation import validate_data
 
@@ -15,7 +17,14 @@ from peakspread.errors import InputError
 from peakspread.estimators.matrices import check_pairs, read_matrix
 from peakspread.machine import Machine
 from peakspread.numerics.arrays import Matrix
-from peakspread.sources.memory import MatrixSource, as_polars, is_annotated, read_table
+from peakspread.sources.memory import (
+    MatrixSource,
+    as_polars,
+    from_columns,
+    from_records,
+    is_annotated,
+    read_table,
+)
 from peakspread.sources.source import Source, is_dask
 from peakspread.sources.table import MAX_COLUMNS, MemoryTable, Table
 
@@ -23,16 +32,19 @@ from peakspread.sources.table import MAX_COLUMNS, MemoryTable, Table
 def read_rows_to_fit(model: Any, X: Any) -> Source:
     """Also record the columns of `X` in `model`, as scikit-learn does."""
     X = _as_table(X)
+    if _is_texts(X):
+        X = pl.DataFrame({"text": X})
     if isinstance(X, Table):
         return X
-    return (
-        _frame_source(model, X, reset=True)
-        if _has_columns(model, X)
-        else _matrix_source(model, X, reset=True)
-    )
+    if _has_columns(model, X):
+        return _frame_source(model, X, reset=True)
+    return _matrix_source(model, X, reset=True)
 
 
 def read_new_rows(model: Any, X: Any, encoder: Encoder | MatrixEncoder) -> Source:
+    """Take the rows to predict. A file's columns and a dictionary's keys may come in any order."""
+    if _is_texts(X):
+        X = {encoder.names[0] if len(encoder.names) == 1 else "text": X}
     X = _as_table(X)
     if isinstance(X, Table):
         if not X.count_rows():
@@ -54,17 +66,45 @@ def read_new_rows(model: Any, X: Any, encoder: Encoder | MatrixEncoder) -> Sourc
 
 
 def _as_table(X: Any) -> Any:
-    """Open a path, and make a frame of a lone column of texts."""
+    """Make a `Table` of a path or of dictionaries, and a frame of a lone column. Leave the rest."""
+    if isinstance(X, str) and X != "-" and not os.path.exists(X):
+        raise InputError(
+            f"X is one text, {X[:60]!r}, and there is no file of that name. "
+            "Pass texts in a list, as in `[text]`, or rows as dictionaries, as in `{column: text}`."
+        )
     if isinstance(X, str | os.PathLike) or is_annotated(X):
         return read_table(X)
     if isinstance(X, pl.LazyFrame):
         return X.collect()
     if hasattr(X, "to_batches"):  # an Arrow table
         return pl.DataFrame(X)
-    if isinstance(X, list) and X and all(isinstance(cell, str) for cell in X):
-        return pl.DataFrame({"text": X})
+    if isinstance(X, Mapping) and not sparse.issparse(X):
+        holds_columns = all(map(_is_column, X.values()))
+        return _table_of(from_columns(X) if holds_columns else from_records([X]))
+    if _is_list_of(X, Mapping):
+        return _table_of(from_records(X))
     is_series = hasattr(X, "to_frame") and not hasattr(X, "columns")
-    return X.to_frame() if is_series and (X.dtype == pl.String or getattr(X.dtype, "kind", "") == "O") else X
+    if is_series and (X.dtype == pl.String or getattr(X.dtype, "kind", "") == "O"):
+        return X.to_frame()
+    return X
+
+
+def _is_texts(X: Any) -> bool:
+    return _is_list_of(X, str)
+
+
+def _is_list_of(X: Any, kind: type) -> bool:
+    return isinstance(X, list | tuple) and len(X) > 0 and all(isinstance(item, kind) for item in X)
+
+
+def _is_column(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or len(getattr(value, "shape", ())) > 0
+
+
+def _table_of(cells: pl.DataFrame) -> Table:
+    table = MemoryTable("X", cells)
+    table.is_frame = True
+    return table
 
 
 def _has_columns(model: Any, X: Any) -> bool:

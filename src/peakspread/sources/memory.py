@@ -1,7 +1,7 @@
 """Frames and matrices that are in memory."""
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from peakspread.atomic import scratch_folder
+from peakspread.errors import InputError
 from peakspread.numerics.arrays import Array, Matrix
 from peakspread.numerics.sampling import take_rows
 from peakspread.sources.files import open_table
-from peakspread.sources.names import column_names
+from peakspread.sources.names import column_names, listed
 from peakspread.sources.source import Batch, Source
 from peakspread.sources.table import ReadOptions, Table
 
@@ -21,7 +22,8 @@ class MatrixSource(Source):
     """An array or a sparse matrix, which is never copied whole."""
 
     def __init__(self, matrix: Matrix) -> None:
-        self._matrix, self.columns = matrix, []
+        self._matrix = matrix
+        self.columns = []
 
     def count_rows(self) -> int:
         return int(self._matrix.shape[0])
@@ -57,9 +59,41 @@ def as_polars(frame: Any) -> pl.DataFrame:
     names = column_names([str(name) for name in frame.columns])
     if isinstance(frame, pl.DataFrame):
         return frame.rename(dict(zip(frame.columns, names, strict=True)))
-    return pl.DataFrame(
-        [_from_pandas(c).alias(name) for name, (_, c) in zip(names, frame.items(), strict=True)]
-    )
+    columns = [_from_pandas(column) for _, column in frame.items()]
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def from_records(records: Sequence[Mapping[Any, Any]]) -> pl.DataFrame:
+    """Take one dictionary a row. A key that a row lacks is an empty cell."""
+    keys = dict.fromkeys(key for record in records for key in record)
+    return from_columns({key: [record.get(key) for record in records] for key in keys})
+
+
+def from_columns(columns: Mapping[Any, Any]) -> pl.DataFrame:
+    """Take a dictionary with a list, an array or a series for each column."""
+    if len({len(values) for values in columns.values()}) > 1:
+        lengths = [f"{name} has {len(values):,}" for name, values in columns.items()]
+        raise InputError(f"The columns of X differ in length: {listed(lengths)}.")
+    names = column_names([str(name) for name in columns])
+    return pl.DataFrame(dict(zip(names, map(_from_values, columns.values()), strict=True)))
+
+
+def _from_values(values: Any) -> pl.Series:
+    import pyarrow as pa
+
+    if hasattr(values, "iloc"):
+        return _from_pandas(values)
+    if isinstance(values, pl.Series):
+        return values
+    try:
+        return pl.Series(pa.array(list(values), from_pandas=True))
+    except (pa.ArrowException, pl.exceptions.PolarsError, OverflowError):
+        # Values of mixed types are read as the cells of a CSV file would be.
+        return pl.Series([None if _is_missing(value) else str(value) for value in values], dtype=pl.String)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and np.isnan(value))
 
 
 def _from_pandas(column: Any) -> pl.Series:
