@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 Cell: TypeAlias = str | PathLike[str] | bytes
 Folder: TypeAlias = str | PathLike[str] | None
 
+PICTURE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff"),
+    *(".ppm", ".pgm", ".pbm", ".pnm", ".avif", ".heic", ".heif", ".hif"),
+)
 MAX_BYTES = 100_000_000
 MAX_PIXELS = 80_000_000
 # Pillow knows more, but some of those run other programs.

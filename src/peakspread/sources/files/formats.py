@@ -2,6 +2,7 @@
 
 A format is a line in `FORMATS` and a module with `read(name, path, options) -> Table`. If it is an output
 too, the module has `write(path, name, table, parts)`. It is imported only when it is needed.
+SQLite alone also needs a temporary folder.
 """
 
 import codecs
@@ -20,8 +21,9 @@ import polars as pl
 
 from peakspread.atomic import scratch_folder
 from peakspread.errors import InputError
-from peakspread.sources.files.folders import PICTURE_SUFFIXES, files_in, is_parquet_folder, unpack
+from peakspread.sources.files.folders import files_in, is_parquet_folder, is_picture, unpack
 from peakspread.sources.files.formulas import guarded_table
+from peakspread.sources.files.sqlite import DatabaseTable
 from peakspread.sources.files.text_file import reading_bytes, split_suffix, unsupported
 from peakspread.sources.table import Dialect, MemoryTable, Parts, ReadOptions, Table
 
@@ -47,23 +49,33 @@ FORMATS = (
 )
 _BY_SUFFIX = {suffix: entry for entry in FORMATS for suffix in entry.suffixes}
 _ZIP = b"PK\3\4"
+_DOCUMENTS = (b"<?xml", b"<!doctype", b"<html", b"<table", b"%pdf")  # text, but no table that we read
 _SIGNATURE_BYTES = 32
 
 
 @contextmanager
 def open_table(source: str | os.PathLike[str], options: ReadOptions | None = None) -> Iterator[Table]:
     """Open a file, a folder or, for "-", standard input. The table can be read until the block ends."""
-    name, path = os.fspath(source), Path(source)
+    name = os.fspath(source)
+    path = Path(source)
+    options = options or ReadOptions()
     with ExitStack() as stack:
-        folder = path if path.is_dir() else path.parent if path.is_file() else Path()
         if name == "-" or not (path.is_file() or path.is_dir()):
+            folder = Path()
             name, path = _copy_of_pipe(name, stack)
+        else:
+            folder = path.parent
         suffix = split_suffix(name)[0]
         if _is_archive(name, path):
             path = unpack(name, path, stack.enter_context(scratch_folder()))
-            folder, suffix = (path, "") if path.is_dir() else (folder, split_suffix(path.name)[0])
-        table: Table = _module(_recognize(name, path, suffix)).read(name, path, options or ReadOptions())
-        table.folder = folder
+            suffix = split_suffix(path.name)[0]
+        module = _recognize(name, path, suffix)
+        table: Table
+        if module == "sqlite":
+            table = DatabaseTable(name, path, options, stack.enter_context(scratch_folder()))
+        else:
+            table = _module(module).read(name, path, options)
+        table.folder = path if path.is_dir() else folder
         yield table
 
 
@@ -87,7 +99,7 @@ def _is_archive(name: str, path: Path) -> bool:
 def _recognize(name: str, path: Path, suffix: str) -> str:
     if path.is_dir():
         files = files_in(path)
-        if not is_parquet_folder(files) and any(file.suffix.lower() in PICTURE_SUFFIXES for file in files):
+        if not is_parquet_folder(files) and any(map(is_picture, files)):
             return "pictures"
         return "parquet"
     if _is_workbook(path):
@@ -98,9 +110,7 @@ def _recognize(name: str, path: Path, suffix: str) -> str:
         with reading_bytes(name, path) as stream:
             start = stream.read(_SIGNATURE_BYTES).removeprefix(codecs.BOM_UTF8)
         found = _by_signature(start) or found
-        if not found.is_text or start.lower().startswith(
-            (b"<?xml", b"<!doctype", b"<html", b"<table", b"%pdf")
-        ):
+        if not found.is_text or start.lower().startswith(_DOCUMENTS):
             raise unsupported(name)
     return found.module
 
