@@ -22,7 +22,7 @@ def class_vectors(
     device: str = "cpu",
     n_jobs: int | None = None,
 ) -> "Array":
-    """Return a line for each class, which is NaN if neither its name nor its description means anything."""
+    """Return a row for each class, which is NaN if neither its name nor its description means anything."""
     pairs = zip(_meanings(names), descriptions or [None] * len(names), strict=True)
     phrases = [": ".join(filter(None, pair)) for pair in pairs]
     texts = [phrase and template.format(phrase) for template in _TEMPLATES for phrase in phrases]

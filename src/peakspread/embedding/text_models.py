@@ -3,7 +3,14 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
-from peakspread.embedding.runtime import loading, map_alone, needing_extra, torch_threads
+from peakspread.embedding.runtime import (
+    download,
+    loading,
+    map_alone,
+    needing_extra,
+    reading_download,
+    torch_threads,
+)
 
 if TYPE_CHECKING:
     from peakspread.numerics.arrays import Array
@@ -34,7 +41,7 @@ class TextModel(Protocol):
     def count_tokens(self, text: str) -> int: ...
 
     def encode(self, texts: list[str], n_jobs: int | None) -> "Array":
-        """A line for each text: its vector and then any opening, each of unit length."""
+        """A row for each text: its vector and then any opening, each of unit length."""
 
 
 @lru_cache(maxsize=1)
@@ -52,22 +59,22 @@ class _MiniLM:
 
     def __init__(self, model: str) -> None:
         with needing_extra("text", "Embedding text"):
+            import huggingface_hub  # noqa: F401
             import onnxruntime
-            from huggingface_hub import hf_hub_download
             from tokenizers import Tokenizer
-        with loading("text", model, "cpu"):
-            weights, vocabulary = (
-                hf_hub_download(DEFAULT_TEXT_MODEL, name, revision=_REVISION)
-                for name in (_ONNX_FILES[model], "tokenizer.json")
-            )
-        self._gives_openings = bool(opening_width(model))
-        self._tokenizer = Tokenizer.from_file(vocabulary)
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        weights = _ONNX_FILES[model]
+        folder = download("text", DEFAULT_TEXT_MODEL, _REVISION, [weights, "tokenizer.json"])
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        with reading_download("text", model, folder):
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._session = onnxruntime.InferenceSession(
+                str(folder / weights), options, providers=["CPUExecutionProvider"]
+            )
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._gives_openings = bool(opening_width(model))
 
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text))
@@ -86,7 +93,9 @@ class _MiniLM:
             states = self._session.run(None, feed)[0][0]
             return states.mean(axis=0), states[1].copy()  # the first word follows the start mark
 
-        means, firsts = map(np.array, zip(*map_alone(encode_one, texts, n_jobs), strict=True))
+        encoded = map_alone(encode_one, texts, n_jobs)
+        means = np.array([mean for mean, _ in encoded])
+        firsts = np.array([first for _, first in encoded])
         openings = (firsts - means).reshape(len(texts), -1, OPENING_WIDTH).sum(axis=1)
         parts = (means, openings) if self._gives_openings else (means,)
         return np.hstack([part / np.linalg.norm(part, axis=1, keepdims=True) for part in parts])

@@ -1,0 +1,47 @@
+"""A model that cannot be had gives one message, which says what to do."""
+
+import logging
+import re
+
+import pytest
+
+from peakspread.embedding import embed_texts, text_models
+from peakspread.errors import InputError
+
+hub = pytest.importorskip("huggingface_hub")
+
+
+def embed_a_text():
+    pytest.importorskip("onnxruntime")
+    text_models.load_text_model.cache_clear()
+    embed_texts(["hello"])
+
+
+@pytest.mark.parametrize("embed", [embed_a_text])
+def test_a_download_that_breaks_off(embed, monkeypatch, caplog):
+    def break_off(model, file, revision):
+        assert re.fullmatch("[0-9a-f]{40}", revision)
+        logging.getLogger("huggingface_hub.file_download").warning("Trying to resume")
+        raise Exception("peer closed connection\nmore details")
+
+    monkeypatch.setattr(logging.getLogger("huggingface_hub"), "propagate", True)
+    monkeypatch.setattr(hub, "hf_hub_download", break_off)
+    with pytest.raises(
+        InputError, match=r"Cannot download .*: peer closed connection\. Check the connection"
+    ):
+        embed()
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("embed", [embed_a_text])
+def test_damaged_files(embed, monkeypatch, tmp_path):
+    def give_a_page(model, file, revision):
+        path = tmp_path / "the-model" / "snapshots" / revision / file
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("<html>Sign in</html>")
+        return str(path)
+
+    monkeypatch.setattr(hub, "hf_hub_download", give_a_page)
+    with pytest.raises(InputError, match="is damaged") as caught:
+        embed()
+    assert f"Delete the folder {tmp_path / 'the-model'}, and run" in str(caught.value)
