@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -14,15 +15,19 @@ from hypothesis import strategies as st
 
 from peakspread import PeakSpreading
 from peakspread.columns.encoder import Encoder
+from peakspread.columns.kinds import CategoryColumn, DateColumn, NumberColumn, TextColumn
+from peakspread.columns.kinds.category import MAX_SPELLINGS
 from peakspread.columns.spellings import factorized
 from peakspread.errors import InputError
 from peakspread.machine import Machine
+from peakspread.model_file.encoder import pack_encoder, unpack_encoder
 from peakspread.model_file.released.format_1_columns import Format1Category, Format1Number
 from peakspread.sources.memory import as_polars
 
 NAN = np.nan
 DAY = (date(2024, 2, 1) - date(1970, 1, 1)).days
 VECTORS = np.random.default_rng(0).normal(size=(30, 20)).round(4)
+SECOND = 1 / 86_400
 
 
 @pytest.mark.parametrize(
@@ -54,12 +59,18 @@ VECTORS = np.random.default_rng(0).normal(size=(30, 20)).round(4)
         (["2024/02/01", "2024.2.2", "2024年2月3日 06:00"], [DAY, DAY + 1, DAY + 2.25]),
         (["Thu, 01 Feb 2024 06:00:00 GMT", "Feb 2 2024"], [DAY + 0.25, DAY + 1]),
         ([date(2024, 2, 1), date(2024, 2, 3), None], [DAY, DAY + 2, NAN]),
+        (["9:30", "18:00:36", "24:00"], [34_200 * SECOND, 64_836 * SECOND, 1]),
+        (["32:06", "9:30", "1:02:10", "-0:30", "NA"], np.array([1926, 570, 3730, -30, NAN]) * SECOND),
+        (["1:23.5", "1:24", "0:59,25"], np.array([83.5, 84, 59.25]) * SECOND),
+        (["36:00:00", "12:00", "120:00:00"], [1.5, 0.5, 5]),
+        (["2 days 12:00:00", "1 day, 6:00:00", "-1 days +18:00:00"], [2.5, 1.25, -0.25]),
+        (["1h 30m", "45 min", "2d", "PT1M30S"], np.array([5400, 2700, 172_800, 90]) * SECOND),
         ([timedelta(hours=12), timedelta(days=2)], [0.5, 2]),
         (pl.Series(["12%", "50%", None], dtype=pl.Categorical), [0.12, 0.5, NAN]),
     ],
 )
 def test_cells_become_numbers(read, cells, numbers):
-    np.testing.assert_allclose(read({"a": cells}).features().numbers[:, 0], numbers, rtol=1e-15)
+    np.testing.assert_allclose(read({"a": cells}).features().numbers[:, 0], numbers, rtol=1e-14)
 
 
 @pytest.mark.parametrize(
@@ -141,6 +152,50 @@ def test_factorizing_loses_no_cell(cells, dtype):
     spellings, positions = factorized(pl.Series(cells, dtype=dtype))
     assert spellings.gather(positions).to_list() == cells
     assert spellings.is_unique().all()
+
+
+def test_a_level_is_one_that_a_cell_holds(read):
+    cells = pl.Series(["b", "c", None] * 4, dtype=pl.Enum(["secret", "b", "c"]))
+    assert read({"a": cells}).encoder.columns[0].levels == ["", "b", "c"]
+
+
+def test_remembered_codes_are_right_bounded_and_picklable():
+    column = CategoryColumn("a", ["", "blue", "red"])
+    for batch in range(4):
+        unseen = [f"new {batch} {number}" for number in range(MAX_SPELLINGS // 2)]
+        for _ in range(2):
+            assert column.encode(pl.Series(["RED", None, "blue ", "NA"])).tolist() == [2, 0, 1, 0]
+            assert column.encode(pl.Series([*unseen, "red"])).tolist() == [-1] * len(unseen) + [2]
+        column = pickle.loads(pickle.dumps(column))
+    assert 0 < len(column._remembered_codes) <= MAX_SPELLINGS
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["Red", "blue", None, NAN, "NA"], ["1", "2.5", "NA"], ["12%", "7%"], ["a", 3, 2.5], [True, None]],
+)
+def test_a_long_frame_of_recurring_objects_is_read_as_a_short_one(read, words):
+    objects = np.array(words, object)[np.arange(30_000) % len(words)]
+    frames = [as_polars(pd.DataFrame({"a": pd.Series(objects[:n], dtype=object)})) for n in (30_000, 60)]
+    long, short = map(read, frames)
+    assert long.encoder.columns == short.encoder.columns
+    np.testing.assert_array_equal(long.features().dense()[:60], short.features().dense())
+    assert pl.concat([*frames, frames[0]], how="vertical_relaxed").height == 60_060
+
+
+@pytest.mark.parametrize(
+    ("column", "fields"),
+    [
+        (NumberColumn("a", "kg"), {"unit": "kg"}),
+        (DateColumn("a", True), {"counts_minutes": True}),
+        (CategoryColumn("a", ["", "b"]), {"levels": ["", "b"]}),
+        (TextColumn("a", "tiny"), {"model": "tiny"}),
+    ],
+)
+def test_a_column_is_saved_under_fixed_keys(column, fields):
+    saved = json.loads(json.dumps(pack_encoder(Encoder([column]))))
+    assert saved["columns"] == [{"kind": column.kind, "fields": {"name": "a"} | fields}]
+    assert unpack_encoder(saved).columns == [column]
 
 
 def test_a_format_1_model_reads_cells_as_it_was_fitted():

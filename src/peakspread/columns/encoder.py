@@ -87,5 +87,4 @@ def _numbers(columns: list[pl.Series], context: Context) -> Numbers:
 
 def _categories(columns: list[CategoryColumn], by_name: dict[str, pl.Series]) -> Categories:
     codes = map_each(lambda column: column.encode(by_name[column.name]), columns)
-    matrix = pl.DataFrame(codes, orient="col").to_numpy(order="c", writable=True)
-    return Categories(matrix, tuple(len(column.levels) for column in columns))
+    return Categories(np.stack(codes, axis=1), tuple(len(column.levels) for column in columns))

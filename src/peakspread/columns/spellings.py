@@ -3,33 +3,43 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-import numpy as np
 import polars as pl
 
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import spread_rows
 from peakspread.sources.table import as_text
 
+_SMALL_DICTIONARY = 1_000
+
 
 def is_text(cells: pl.Series) -> bool:
-    return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+    # A category with its own dictionary does not compare equal to `pl.Categorical`.
+    return isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum)
 
 
 def factorized(cells: pl.Series) -> tuple[pl.Series, Array]:
-    """The distinct cells as text, with a null at the end, and each cell's position among them."""
-    if cells.dtype in (pl.Categorical, pl.Enum, pl.Boolean):
-        distinct = cells.unique().drop_nulls()
-        codes = distinct.to_physical().cast(pl.UInt32).to_numpy()
-        gap = int(codes.max(initial=0)) + 1
-        places = np.full(gap + 1, len(codes), np.uint32)
-        places[codes] = np.arange(len(codes))
-        positions = places.take(cells.to_physical().cast(pl.UInt32).fill_null(gap).to_numpy())
-    else:
-        dictionary = pl.Categories.random()
-        coded = as_text(cells).cast(pl.Categorical(dictionary))
-        distinct = dictionary.to_series()
-        positions = coded.to_physical().fill_null(len(distinct)).to_numpy()
-    return distinct.cast(pl.String).extend_constant(None, 1), positions
+    """Return distinct texts with a null at the end, and each cell's position among them.
+
+    Some of the texts may be in no cell, since columns of the category type can share a dictionary.
+    """
+    if cells.dtype == pl.Boolean:
+        return pl.Series(["false", "true", None]), cells.cast(pl.UInt8).fill_null(2).to_numpy()
+    dictionary = _dictionary(cells)
+    if dictionary is None or len(dictionary) > _SMALL_DICTIONARY:
+        categories = pl.Categories.random()
+        cells = as_text(cells).cast(pl.Categorical(categories))
+        dictionary = categories.to_series()
+    positions = cells.to_physical().cast(pl.UInt32).fill_null(len(dictionary))
+    return dictionary.extend_constant(None, 1), positions.to_numpy()
+
+
+def _dictionary(cells: pl.Series) -> pl.Series | None:
+    """The texts that the cells' type numbers, if it does."""
+    if isinstance(cells.dtype, pl.Enum):
+        return cells.dtype.categories
+    if isinstance(cells.dtype, pl.Categorical):
+        return cells.dtype.categories.to_series()
+    return None
 
 
 def completed(values: pl.Series, cells: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:

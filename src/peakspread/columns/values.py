@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from peakspread.columns.spellings import completed, spread
+from peakspread.columns.spellings import completed, is_text, spread
 from peakspread.errors import InputError
 from peakspread.sources.table import as_text
 
@@ -136,9 +136,7 @@ def any_days(cells: pl.Series) -> pl.Series:
 
 def find_notation(columns: list[pl.Series], stated: Notation, separator: str | None) -> Notation:
     """Fill in what is not `stated` from the cells that can be read in only one way."""
-    texts = [
-        c.drop_nulls().cast(pl.String) for c in columns if c.dtype in (pl.String, pl.Categorical, pl.Enum)
-    ]
+    texts = [c.drop_nulls().cast(pl.String) for c in columns if is_text(c)]
     text = pl.concat([pl.Series(dtype=pl.String), *(spread(t, 5_000) for t in texts)])
     return Notation(stated.decimal or _find_decimal(text, separator), stated.date_order or _find_order(text))
 

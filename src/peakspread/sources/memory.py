@@ -14,6 +14,7 @@ from peakspread.numerics.arrays import Array, Matrix
 from peakspread.numerics.sampling import take_rows
 from peakspread.sources.files import open_table
 from peakspread.sources.names import column_names, listed
+from peakspread.sources.shared_words import as_shared_words
 from peakspread.sources.source import Batch, Source
 from peakspread.sources.table import ReadOptions, Table
 
@@ -105,6 +106,8 @@ def _from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, pd.CategoricalDtype):  # also of numbers, which are then no quantities
         levels = pl.Series([*map(str, column.cat.categories), None], dtype=pl.Categorical)
         return levels.gather(column.cat.codes.to_numpy())
+    if column.dtype == object and (words := as_shared_words(column)) is not None:
+        return words
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     try:

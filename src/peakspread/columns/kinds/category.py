@@ -64,5 +64,5 @@ def count_levels(cells: pl.Series) -> pl.DataFrame:
     spellings, positions = factorized(cells)
     keys = word_keys(without_marks(spellings))
     counts = pl.DataFrame({"level": keys, "count": np.bincount(positions, minlength=len(spellings))})
-    totals = counts.lazy().filter(pl.col("level") != "").group_by("level").sum()
+    totals = counts.lazy().filter(pl.col("level") != "", pl.col("count") > 0).group_by("level").sum()
     return totals.sort(["count", "level"], descending=[True, False]).collect()

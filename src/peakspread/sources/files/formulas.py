@@ -12,7 +12,7 @@ _HARMLESS = r"^\s*(?:[-+=@]+|[-+][\d.,]+(?:[eE][-+]?\d+)?\s*%?)\s*$"  # a number
 
 
 def guarded(cells: pl.Series) -> pl.Series:
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum):
         return cells
     text = cells.cast(pl.String)
     if not (risky := text.str.contains(_FORMULA)).any():
