@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from peakspread.embedding import embed_texts, text_models
+from peakspread.embedding import embed_images, embed_texts, images, text_models
 from peakspread.errors import InputError
 
 hub = pytest.importorskip("huggingface_hub")
@@ -17,7 +17,13 @@ def embed_a_text():
     embed_texts(["hello"])
 
 
-@pytest.mark.parametrize("embed", [embed_a_text])
+def embed_a_picture():
+    pytest.importorskip("transformers")
+    images._load_model.cache_clear()
+    embed_images([b"P5 1 1 255 x"])
+
+
+@pytest.mark.parametrize("embed", [embed_a_text, embed_a_picture])
 def test_a_download_that_breaks_off(embed, monkeypatch, caplog):
     def break_off(model, file, revision):
         assert re.fullmatch("[0-9a-f]{40}", revision)
@@ -33,7 +39,7 @@ def test_a_download_that_breaks_off(embed, monkeypatch, caplog):
     assert not caplog.records
 
 
-@pytest.mark.parametrize("embed", [embed_a_text])
+@pytest.mark.parametrize("embed", [embed_a_text, embed_a_picture])
 def test_damaged_files(embed, monkeypatch, tmp_path):
     def give_a_page(model, file, revision):
         path = tmp_path / "the-model" / "snapshots" / revision / file

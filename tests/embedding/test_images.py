@@ -1,11 +1,14 @@
 import io
 import os
+import struct
 import sys
 
 import numpy as np
+import polars as pl
 import pytest
-from PIL import ExifTags, Image, ImageDraw
+from PIL import ExifTags, Image, ImageDraw, ImageOps
 
+from peakspread.columns.content import holds_pictures
 from peakspread.embedding import embed_images, images, pictures, thumbnail
 from peakspread.errors import InputError
 
@@ -89,10 +92,77 @@ def test_a_picture_is_turned_upright_and_its_thumbnail_has_no_metadata():
     assert thumbnail(b"words") is thumbnail(None) is thumbnail("absent.png") is None
 
 
-def test_deep_gray_is_not_clipped_and_clear_parts_are_white():
-    deep = Image.fromarray(np.array([[1000, 2000, 3000]], np.uint16))
-    assert np.asarray(pictures.decode(saved(deep), 224))[0, :, 0].tolist() == [0, 127, 255]
-    assert pictures.decode(saved(Image.new("RGBA", (1, 1))), 224).getpixel((0, 0)) == (255, 255, 255)
+def seen(content):
+    """The red channel of what the model and the page are given."""
+    return np.asarray(pictures.as_seen(pictures.decode(content, 224)))[..., 0]
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_each_orientation_is_applied_once(kind, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    content = saved(drawing(color="blue"), kind, exif=exif)
+    expected = ImageOps.exif_transpose(Image.open(io.BytesIO(content)))
+    np.testing.assert_array_equal(seen(content), np.asarray(expected)[..., 0])
+
+
+def test_odd_exif_costs_no_picture():
+    turned = struct.pack("<HHIHH", ExifTags.Base.Orientation, 3, 1, 6, 0)
+    resolution_as_text = struct.pack("<HHI4s", ExifTags.Base.XResolution, 2, 3, b"72")
+    odd = b"Exif\0\0II*\0\x08\0\0\0\x02\0" + turned + resolution_as_text + bytes(4)
+    assert seen(saved(drawing(), "JPEG", exif=odd)).shape == (120, 80)
+    assert seen(saved(drawing(), exif=b"Exif\0\0no tags at all")).shape == (80, 120)
+
+
+@pytest.mark.parametrize(("dtype", "outlier"), [("u2", 65535), ("u2", 0), ("f4", -1e30), ("f4", np.nan)])
+def test_deep_gray_keeps_its_contrast_beside_an_outlier(dtype, outlier):
+    values = np.repeat(np.array([[1000, 1100, 1200]], dtype), 100, axis=0)
+    values[0, 0] = outlier
+    assert seen(saved(Image.fromarray(values), "TIFF"))[-1].tolist() == [0, 127, 255]
+
+
+def test_a_few_marks_on_a_flat_background_stay_visible():
+    values = np.full((100, 100), 500, np.uint16)
+    values[5, :20] = 700
+    values[50, 50] = 65535
+    assert seen(saved(Image.fromarray(values)))[4:6, 0].tolist() == [0, 255]
+
+
+@pytest.mark.parametrize(
+    ("inks", "expected"),
+    [([], [255]), (["black"], [0, 255]), (["white"], [255, 128]), (["black", "white"], [0, 255, 128])],
+)
+def test_what_is_transparent_gets_a_background_that_hides_nothing(inks, expected):
+    icon = Image.new("RGBA", (len(inks) + 1, 1))
+    for at, ink in enumerate(inks):
+        icon.paste(ink, (at, 0, at + 1, 1))
+    assert seen(saved(icon))[0].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"), [((50, 50), (224, 224)), ((420, 594), (182, 280)), ((9000, 10), (3584, 14))]
+)
+def test_the_model_sees_the_whole_picture_in_its_proportions(size, expected):
+    page = Image.new("RGB", size, "white")
+    page.paste("black", (0, 0, size[0] // 10, size[1] // 3))
+    prepared = images.WHOLE.apply(page)
+    assert prepared.size == expected
+    assert prepared.getpixel((0, 0)) == (0, 0, 0)
+
+
+def test_heic_is_read_and_found_in_a_column(tmp_path):
+    heif = pytest.importorskip("pillow_heif")
+    heif.from_pillow(drawing(color="blue")).save(tmp_path / "IMG_1.HEIC")
+    difference = seen((tmp_path / "IMG_1.HEIC").read_bytes()) - np.asarray(drawing(color="blue"), int)[..., 0]
+    assert np.abs(difference).mean() < 5
+    assert holds_pictures(pl.Series(["IMG_1.HEIC"]), tmp_path)
+
+
+def test_a_path_may_have_backslashes(tmp_path):
+    (tmp_path / "cats").mkdir()
+    (tmp_path / "cats" / "a.png").write_bytes(b"content")
+    assert pictures.read_bytes(".\\cats\\a.png", tmp_path) == b"content"
 
 
 def test_a_missing_extra_is_named(monkeypatch):

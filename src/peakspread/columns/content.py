@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from peakspread.columns.spellings import is_text, spread
-from peakspread.embedding.pictures import UnreadableError, read_bytes
+from peakspread.embedding.pictures import PICTURE_SUFFIXES, UnreadableError, read_bytes
 from peakspread.sources.missing import without_marks
 from peakspread.sources.table import as_text
 
@@ -17,9 +17,9 @@ _MEASUREMENT_WORDS = 4
 _LOOKED_AT, _OPENING = 100, 1_000  # cells, and characters of each
 # A word has no digit and is no path or address. Scripts without spaces spend about two letters on one.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|(?<!\S)\W?[^\W\d_][^\s\d/@_]*(?!\S)")
-_PICTURE_NAME = r"(?i)\.(jpe?g|png|webp|gif|bmp|tiff?|p[pg]m|avif)\s*$"
+_PICTURE_NAME = rf"(?i)({'|'.join(map(re.escape, PICTURE_SUFFIXES))})\s*$"
 _PICTURE_START = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|GIF8|BM|II\*\0|MM\0\*|RIFF....WEBP|P[56]\s|....ftypavi", re.S
+    rb"\xff\xd8\xff|\x89PNG|GIF8|BM|II\*\0|MM\0\*|RIFF....WEBP|P[1-6]\s|....ftyp(?:avi|he[iv]|m[is]f1)", re.S
 )
 
 

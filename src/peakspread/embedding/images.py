@@ -1,13 +1,22 @@
-"""Turn pictures into vectors with a vision model from the Hugging Face hub."""
+"""Turn pictures into vectors with DINOv2."""
 
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from peakspread.embedding.cache import Shelf, cached_vectors, key_of
-from peakspread.embedding.pictures import Cell, Folder, UnreadableError, decode, read_bytes
-from peakspread.embedding.runtime import loading, map_alone, needing_extra, torch_threads
+from peakspread.embedding.cache import VectorCache, cached_vectors, key_of
+from peakspread.embedding.pictures import Cell, Folder, UnreadableError, as_seen, decode, read_bytes
+from peakspread.embedding.runtime import (
+    download,
+    loading,
+    map_alone,
+    needing_extra,
+    reading_download,
+    torch_threads,
+)
+from peakspread.errors import InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -15,8 +24,16 @@ if TYPE_CHECKING:
     from peakspread.numerics.arrays import Array
 
 DEFAULT_IMAGE_MODEL = "facebook/dinov2-small"
+SIDE = 224  # pixels, of the squares that the model was trained on
 
-_SIDE = 224
+# Saved models hold vectors of these very files. A fixed revision also spares a call to the hub on each run.
+_REVISIONS = {DEFAULT_IMAGE_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
+_FILES = ("config.json", "model.safetensors")
+_PATCH = 14  # the model reads a picture in squares of so many pixels a side
+_N_PATCHES = (SIDE // _PATCH) ** 2
+# Of red, green and blue in ImageNet. The model expects its pixels standardized by them.
+_MEAN = (0.485, 0.456, 0.406)
+_STD = (0.229, 0.224, 0.225)
 _PICTURES_A_BATCH = 64
 _ONE_PIXEL = b"P5 1 1 255 \0"
 
@@ -24,8 +41,26 @@ Result = TypeVar("Result")
 
 
 class EmbeddedImages(NamedTuple):
-    vectors: "Array"  # a float32 line of unit length for each cell, or NaN if it is empty or unreadable
+    vectors: "Array"  # a float32 row of unit length for each cell, or NaN if it is empty or unreadable
     unreadable: dict[int, str]  # position of the cell -> why, as in "there is no such file"
+
+
+class Preparation(NamedTuple):
+    """How a decoded picture becomes the model's input."""
+
+    name: str  # of its vectors in the cache, so a change to `apply` needs a new one
+    apply: Callable[["Image"], "Image"]
+
+
+def _whole(picture: "Image") -> "Image":
+    """All of the picture in RGB and in its own proportions, with about as many patches as a square has."""
+    across = round(math.sqrt(_N_PATCHES * picture.width / picture.height))
+    across = min(max(across, 1), _N_PATCHES)
+    down = round(_N_PATCHES / across)
+    return as_seen(picture).resize((across * _PATCH, down * _PATCH))
+
+
+WHOLE = Preparation("whole", _whole)
 
 
 def embed_images(
@@ -33,6 +68,7 @@ def embed_images(
     folder: Folder = None,
     model: str = DEFAULT_IMAGE_MODEL,
     *,
+    preparation: Preparation = WHOLE,
     device: str = "cpu",
     n_jobs: int | None = None,
     progress: bool = False,
@@ -46,14 +82,18 @@ def embed_images(
     cells = [*cells, _ONE_PIXEL]
 
     def attempt(use: Callable[[bytes], Result], position: int) -> Result | None:
+        cell = cells[position]
         try:
-            return use(read_bytes(cell, folder)) if (cell := cells[position]) else None
+            return use(read_bytes(cell, folder)) if cell else None
         except UnreadableError as error:
             unreadable[position] = str(error)
             return None
 
+    def prepare(content: bytes) -> "Image":
+        return preparation.apply(decode(content, SIDE))
+
     def embed(positions: list[int]) -> list["Array | None"]:
-        pictures = map_alone(lambda position: attempt(_square, position), positions, n_jobs)
+        pictures = map_alone(lambda position: attempt(prepare, position), positions, n_jobs)
         if not any(pictures):
             return [None] * len(pictures)
         encoder = _load_model(model, device, progress)
@@ -61,45 +101,42 @@ def embed_images(
             return map_alone(lambda picture: encoder.encode(picture) if picture else None, pictures, n_jobs)
 
     keys = map_alone(lambda position: attempt(key_of, position), range(len(cells)), n_jobs)
+    cache = VectorCache("image", model, preparation.name)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="PIL")  # what matters of them is in `unreadable`
-        vectors = cached_vectors(Shelf("image", model, "square"), keys, embed, _PICTURES_A_BATCH, progress)
-    reasons = {keys[position] or position: why for position, why in unreadable.items()}  # copies share one
-    explained = {position: why for position, key in enumerate(keys) if (why := reasons.get(key or position))}
-    return EmbeddedImages(vectors[:-1], explained)
+        vectors = cached_vectors(cache, keys, embed, _PICTURES_A_BATCH, progress)
 
-
-def _square(content: bytes) -> "Image":
-    """The picture's middle square, at the size that the model reads."""
-    from PIL import ImageOps
-
-    return ImageOps.fit(decode(content, _SIDE), (_SIDE, _SIDE))
+    # Of several cells with the same content, only one was decoded.
+    reason_of_key = {keys[position]: why for position, why in unreadable.items() if keys[position]}
+    unreadable |= {position: reason_of_key[key] for position, key in enumerate(keys) if key in reason_of_key}
+    return EmbeddedImages(vectors[:-1], dict(sorted(unreadable.items())))
 
 
 class _VisionModel:
     def __init__(self, model: str, device: str, progress: bool) -> None:
         with needing_extra("images", "Embedding pictures"):
             import torch
-            from transformers import AutoModel, ImageProcessingMixin
+            from transformers import Dinov2Model
             from transformers.utils.logging import disable_progress_bar
+        if model not in _REVISIONS:
+            raise InputError(f"This release of peakspread does not have the picture model {model!r}.")
         if not progress:
             disable_progress_bar()
-        with loading("image", model, device):
-            # Only the settings are read: the processors themselves want torchvision.
-            settings, _ = ImageProcessingMixin.get_image_processor_dict(model)
-            self._network = AutoModel.from_pretrained(model, dtype=torch.float32).to(device).eval()
-        self._mean, self._std = settings.get("image_mean", 0.5), settings.get("image_std", 0.5)
+        folder = download("picture", model, _REVISIONS[model], _FILES)
+        with reading_download("picture", model, folder):
+            network = Dinov2Model.from_pretrained(folder, dtype=torch.float32)
+        with loading("picture", model, device):
+            self._network = network.to(device).eval()
 
     def encode(self, picture: "Image") -> "Array":
-        """A transformer's class token, or the mean of a convolutional network's last map."""
+        """The state of the class token, at unit length."""
         import numpy as np
         import torch
 
-        pixels = ((np.asarray(picture) / 255 - self._mean) / self._std).astype(np.float32)
+        pixels = ((np.asarray(picture) / 255 - _MEAN) / _STD).astype(np.float32)
         batch = torch.from_numpy(pixels).permute(2, 0, 1)[None].to(self._network.device)
         with torch.inference_mode():
-            states = self._network(pixel_values=batch).last_hidden_state[0].cpu().numpy()
-        vector = states[0] if states.ndim == 2 else states.mean(axis=(1, 2))
+            vector = self._network(pixel_values=batch).last_hidden_state[0, 0].cpu().numpy()
         return np.asarray(vector / np.linalg.norm(vector))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from peakspread.embedding.cache import Shelf, cached_vectors, key_of
+from peakspread.embedding.cache import VectorCache, cached_vectors, key_of
 from peakspread.embedding.text_models import DEFAULT_TEXT_MODEL, TextModel, load_text_model, opening_width
 
 if TYPE_CHECKING:
@@ -63,8 +63,8 @@ def embed_texts(
         vectors = iter(encoder.encode([window for parts in windows for window in parts], n_jobs))
         return [_pooled(parts, [next(vectors) for _ in parts], n_opening) for parts in windows]
 
-    shelf = Shelf("text", model, reader.recipe)
-    vectors = cached_vectors(shelf, keys, embed, _TEXTS_A_BATCH, progress)[:-1]
+    cache = VectorCache("text", model, reader.recipe)
+    vectors = cached_vectors(cache, keys, embed, _TEXTS_A_BATCH, progress)[:-1]
     if not n_opening:
         return EmbeddedTexts(vectors)
     return EmbeddedTexts(vectors[:, :-n_opening].copy(), vectors[:, -n_opening:].copy())

@@ -8,6 +8,7 @@ import polars as pl
 from peakspread.columns.content import to_pictures
 from peakspread.columns.kinds.column import Context, VectorColumn
 from peakspread.embedding import DEFAULT_IMAGE_MODEL, embed_images
+from peakspread.embedding.images import WHOLE
 from peakspread.features import Embedding
 from peakspread.numerics.arrays import Array
 from peakspread.sources.names import listed
@@ -18,19 +19,8 @@ log = logging.getLogger("peakspread.columns")
 @dataclass(frozen=True)
 class ImageColumn(VectorColumn):
     kind = "image"
+    preparation = WHOLE
     model: str = DEFAULT_IMAGE_MODEL
-
-    def embed(self, pictures: list[str | bytes | None], context: Context) -> tuple[Array, dict[int, str]]:
-        """Return a vector for each picture, and for the position of each unreadable one, the cause."""
-        machine = context.machine
-        return embed_images(
-            pictures,
-            context.folder,
-            self.model,
-            device=machine.device,
-            n_jobs=machine.n_jobs,
-            progress=machine.progress,
-        )
 
     def encode(self, cells: pl.Series, context: Context) -> Embedding:
         vectors, reasons = self._read(cells, context)
@@ -44,7 +34,15 @@ class ImageColumn(VectorColumn):
 
     def _read(self, cells: pl.Series, context: Context) -> tuple[Array, dict[int, str]]:
         pictures = to_pictures(cells)
-        vectors, causes = self.embed(pictures, context)
+        vectors, causes = embed_images(
+            pictures,
+            context.folder,
+            self.model,
+            preparation=self.preparation,
+            device=context.machine.device,
+            n_jobs=context.machine.n_jobs,
+            progress=context.machine.progress,
+        )
         reasons = {}
         for position, cause in causes.items():
             picture = pictures[position]

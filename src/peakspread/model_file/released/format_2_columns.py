@@ -6,7 +6,6 @@ from peakspread.columns.kinds import (
     Column,
     DateColumn,
     EmbeddingColumn,
-    ImageColumn,
     NumberColumn,
     TextColumn,
 )
@@ -14,6 +13,7 @@ from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.values import Notation
 from peakspread.model_file.checks import Json
 from peakspread.model_file.released import format_1_columns
+from peakspread.model_file.released.format_2_pictures import SquareImageColumn
 
 
 def read_encoder(saved: Json) -> Encoder | MatrixEncoder:
@@ -37,7 +37,7 @@ def _read_column(saved: Json) -> Column:
         case "text":
             return TextColumn(name, saved["model"])
         case "image":
-            return ImageColumn(name, saved["model"])
+            return SquareImageColumn(name, saved["model"])
         case "embedding":
             return EmbeddingColumn(name, saved["length"])
     raise ValueError("a column is of no known kind")
