@@ -22,7 +22,7 @@ from peakspread.errors import InputError
 from peakspread.machine import Machine
 from peakspread.model_file.encoder import pack_encoder, unpack_encoder
 from peakspread.model_file.released.format_1_columns import Format1Category, Format1Number
-from peakspread.sources.memory import as_polars
+from peakspread.sources.frames import as_polars
 
 NAN = np.nan
 DAY = (date(2024, 2, 1) - date(1970, 1, 1)).days

@@ -25,7 +25,12 @@ from peakspread.sources.names import listed
 
 def open_input(options: Namespace) -> AbstractContextManager[Table]:
     reading = ReadOptions(
-        options.encoding, options.separator, options.header_row, options.sheet, table=options.table
+        options.encoding,
+        options.separator,
+        options.header_row,
+        options.sheet,
+        table=options.table,
+        features=getattr(options, "features", ()),
     )
     return open_table(options.input, reading)
 

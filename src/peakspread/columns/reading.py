@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from peakspread.columns.choice import FREE_TEXT, LOST_PICTURES, PICTURES, Overrides, choose_columns
 from peakspread.columns.encoder import SUMMARY, Encoder
-from peakspread.columns.kinds import Column, NumberColumn, ScalarColumn
+from peakspread.columns.kinds import Column, EmbeddingColumn, NumberColumn, ScalarColumn
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.summaries import SUMMED_COLUMNS, summary_rows
 from peakspread.columns.values import Notation, find_notation
@@ -16,7 +17,7 @@ from peakspread.errors import InputError
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import POOL_SIZE
 from peakspread.sources.names import listed
-from peakspread.sources.source import Source
+from peakspread.sources.source import Origin, Source
 from peakspread.sources.table import Table
 
 log = logging.getLogger("peakspread.columns")
@@ -49,7 +50,19 @@ def make_encoder(
     for name, reason in left_out.items():
         if reason in (FREE_TEXT, PICTURES, LOST_PICTURES):
             log.warning("Column %r is left out: %s. Name it in `text` or `images` to use it.", name, reason)
+    columns = [_with_origin(column, table) for column in columns]
     return Encoder(columns, notation, table.folder, summaries), left_out
+
+
+def _with_origin(column: Column, table: Source) -> Column:
+    if isinstance(column, EmbeddingColumn):
+        return replace(column, origin=table.origin_of(column.name))
+    return column
+
+
+def origins_of(encoder: Encoder | MatrixEncoder) -> dict[str, Origin | None]:
+    """What `Source.for_model` takes."""
+    return {c.name: c.origin if isinstance(c, EmbeddingColumn) else None for c in encoder.columns}
 
 
 def adapt_encoder(saved: Encoder | MatrixEncoder, table: Table, stated: Notation) -> Encoder:

@@ -13,18 +13,13 @@ from sklearn.utils.validation import validate_data
 
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
+from peakspread.columns.reading import origins_of
 from peakspread.errors import InputError
 from peakspread.estimators.matrices import check_pairs, read_matrix
 from peakspread.machine import Machine
 from peakspread.numerics.arrays import Matrix
-from peakspread.sources.memory import (
-    MatrixSource,
-    as_polars,
-    from_columns,
-    from_records,
-    is_annotated,
-    read_table,
-)
+from peakspread.sources.frames import as_polars, from_columns, from_records
+from peakspread.sources.memory import MatrixSource, is_annotated, read_table
 from peakspread.sources.source import Source, is_dask
 from peakspread.sources.table import MAX_COLUMNS, MemoryTable, Table
 
@@ -49,7 +44,7 @@ def read_new_rows(model: Any, X: Any, encoder: Encoder | MatrixEncoder) -> Sourc
     if isinstance(X, Table):
         if not X.count_rows():
             raise InputError(f"{X.name} has no rows.")
-        return X
+        return X.for_model(origins_of(encoder))
     if isinstance(encoder, MatrixEncoder):
         return _matrix_source(model, X, reset=False)
     if hasattr(X, "columns"):

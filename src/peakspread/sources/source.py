@@ -1,14 +1,15 @@
 """What a job needs of a table, wherever it is kept: count its rows, gather some, go through all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from peakspread.numerics.arrays import Array
 
 Cells: TypeAlias = Any  # raw rows: a Polars frame, or a matrix of numbers
+Origin: TypeAlias = dict[str, Any]  # what a column's vectors mean, such as the genes of an AnnData, as JSON
 
 
 class Batch(NamedTuple):
@@ -47,6 +48,14 @@ class Source:
 
     def batches(self) -> Iterator[Batch]:
         raise NotImplementedError
+
+    def origin_of(self, column: str) -> Origin | None:
+        """What a model must keep about this column of vectors, to get like ones from another table."""
+        return None
+
+    def for_model(self, origins: Mapping[str, Origin | None]) -> Self:
+        """The table as a fitted model needs it. `origins` has an entry for each of the model's columns."""
+        return self
 
 
 def is_dask(table: Any) -> bool:

@@ -38,6 +38,7 @@ class ReadOptions(NamedTuple):
     keep_empty_rows: bool = False  # also those after the last row, as a list of labels needs
     like: Dialect = Dialect()  # of a related file, which this one may share
     table: str | None = None  # of a database
+    features: Sequence[str] = ()  # for a format that reads a matrix only if it is asked for
 
 
 class Sample(NamedTuple):

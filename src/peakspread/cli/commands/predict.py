@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from peakspread.cli.options import machine_of, notation_of, open_input, staged_outputs
 from peakspread.cli.printing import print_summary
-from peakspread.columns.reading import adapt_encoder
+from peakspread.columns.reading import adapt_encoder, origins_of
 from peakspread.job.output import Output
 from peakspread.job.summary import describe_table, describe_tally
 from peakspread.model_file import read_model
@@ -16,9 +16,10 @@ def run(options: Namespace) -> None:
     saved = read_model(options.model).predictor
     with (
         staged_outputs(options) as paths,
-        open_input(options) as table,
+        open_input(options) as opened,
         connected(options.scheduler) as client,
     ):
+        table = opened.for_model(origins_of(saved.encoder))
         predictor = replace(saved, encoder=adapt_encoder(saved.encoder, table, notation_of(options)))
         output = Output(
             table, predictor, machine_of(options), min_confidence=options.min_confidence, client=client

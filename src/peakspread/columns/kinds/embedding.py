@@ -1,6 +1,6 @@
 """A column of vectors that the user made: lists of numbers of one length, typed or saved as text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from peakspread.columns.spellings import is_text, spread
 from peakspread.columns.vectors import as_lists, holds_vectors, to_vectors, usual_length, written_length
 from peakspread.errors import InputError
 from peakspread.features import Embedding
+from peakspread.sources.source import Origin
 from peakspread.sources.table import as_text
 
 _PARSED_CELLS = 30  # enough to tell written vectors, each of which is slow to read
@@ -21,6 +22,7 @@ _PARSED_CELLS = 30  # enough to tell written vectors, each of which is slow to r
 class EmbeddingColumn(VectorColumn):
     kind = "embedding"
     length: int
+    origin: Origin | None = field(default=None, repr=False, hash=False)
 
     @classmethod
     def recognize(cls, sample: CellSample) -> Self | None:
