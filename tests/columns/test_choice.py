@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 from peakspread import PeakSpreading
+from peakspread.columns.identifiers import identifier_columns
 from peakspread.columns.kinds.category import MAX_LEVELS
 
 N = 300
@@ -169,3 +170,60 @@ def test_corrected_results_serve_as_labels_and_not_as_features(cli, blobs):
         "x",
         "y",
     ]
+
+
+RESULTS = {
+    "predicted_label": ["a", "b"] * (N // 2),
+    "confidence": np.linspace(0.5, 1, N).round(3),
+    "status": ["given", "inferred", "inferred"] * (N // 3),
+    "runner_up": ["b", "a"] * (N // 2),
+    "nearest_labeled_row": np.arange(N) % 7,
+}
+
+
+@pytest.mark.parametrize("ending", ["", "_2", ".1", " (3)", "_y"])
+@pytest.mark.parametrize("deleted", [[], ["confidence"], ["status"], ["predicted_label", "runner_up"]])
+def test_earlier_results_stay_out_when_deleted_moved_or_renumbered(read, deleted, ending):
+    results = {name.title() + ending: cells for name, cells in RESULTS.items() if name not in deleted}
+    first, *others = reversed(results.items())
+    reading = read(dict([first, *MEASURED.items(), *others]))
+    assert reading.left_out == dict.fromkeys(results, "earlier result")
+
+
+def test_columns_of_the_users_own_that_are_named_like_results_are_features(read):
+    own = {"status": ["open", "closed"] * (N // 2), "confidence": np.linspace(0, 1, N)}
+    assert read(own | {"runner_up": RESULTS["runner_up"]}).left_out == {}
+    ours = {"predicted_label": "predicted_label", "confidence_2": "confidence", "status_2": "status"}
+    reading = read({name: RESULTS[result] for name, result in ours.items()} | own)
+    assert reading.encoder.names == ["confidence", "status"]
+    graded = read({"confidence": np.arange(N) % 5 + 1, "predicted_label": RESULTS["predicted_label"]})
+    assert graded.encoder.names == ["confidence"]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "verdict"),
+    [
+        (np.arange(20), "row number"),
+        (np.append(np.arange(1001, 1021), np.arange(2001, 2021)), "row number"),
+        (np.random.default_rng(0).choice(5 * N, N, replace=False), "row number"),
+        (np.random.default_rng(0).choice(1_000, 30, replace=False), "number"),
+        (np.arange(N) // 2, "number"),
+    ],
+)
+def test_row_numbers_never_repeat_and_lie_close_together(read, numbers, verdict):
+    assert read({"x": np.sin(np.arange(len(numbers))), "a": numbers}).verdicts["a"] == verdict
+
+
+def test_the_columns_that_tell_rows_apart():
+    rows = range(30)
+    cells = {
+        "name": [f"pet {row}" for row in rows],
+        "row": [str(row) for row in rows],
+        "weight": [f"{row}.5 kg" for row in rows],
+        "day": [f"2024-01-{row + 1:02}" for row in rows],
+        "lap": [f"{row + 20}:05" for row in rows],
+        "zip": [f"{row * 37:05}" for row in rows],
+        "store_id": [row % 3 for row in rows],
+        "CustomerID": [*range(28), None, None],
+    }
+    assert identifier_columns(pl.DataFrame(cells)) == ["CustomerID", "name", "zip"]

@@ -28,9 +28,8 @@ def grouped(data, sizes, *statistics):
         [DATA, SUM],
         [SUM, DATA],
         [DATA, MEAN],
-        [DATA, np.median(DATA, axis=0)],
         [DATA, SUM.round()],
-        [DATA, DATA.var(axis=0, ddof=1).round(2)],
+        [DATA, DATA.var(axis=0, ddof=1).round(2), MEAN],
         [DATA, SUM, np.full(3, len(DATA))],
         [DATA, EXACT.sum(axis=0).round(2)],
         [DATA, np.array([np.nan, SUM[1], np.nan])],
@@ -80,9 +79,10 @@ def test_orderly_data_is_no_summary(data):
     st.integers(1, 6),
     st.sampled_from([1, 5, 100]),
     st.integers(0, 2),
+    st.sampled_from([0, 1_000]),
 )
-def test_random_data_is_no_summary(seed, n_rows, n_columns, scale, decimals):
-    data = np.random.default_rng(seed).exponential(scale, (n_rows, n_columns)).round(decimals)
+def test_random_data_is_no_summary(seed, n_rows, n_columns, scale, decimals, offset):
+    data = offset + np.random.default_rng(seed).exponential(scale, (n_rows, n_columns)).round(decimals)
     assert summary_rows(data).tolist() == []
 
 

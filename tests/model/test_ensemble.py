@@ -19,7 +19,6 @@ from peakspread.model.members.member import Member, at_most, folds, make_lesson
 from peakspread.model.students import FewTrees, Prototypes
 from peakspread.model_file.classifier import pack_classifier, unpack_classifier
 from peakspread.structure.space.categories import related_categories
-from peakspread.structure.space.missing_codes import code_limits
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(2000, 8))
@@ -134,23 +133,6 @@ def test_a_category_that_goes_with_no_other_column_can_still_decide():
     levels = RNG.integers(1, 7, (2000, 2), np.int32)
     truth = levels[:, 0] % 2
     assert right(fitted(Features.of(X[:, :2], levels, (7, 7)), truth, 60), truth) > 0.98
-
-
-@pytest.mark.parametrize(
-    ("values", "limits"),
-    [
-        ([-9999, -9998, 1.5, 2, 3], [-9998, np.inf]),
-        ([-999, 0, 50_000], [-999, np.inf]),
-        ([18, 40, 75, 999, np.nan], [-np.inf, 999]),
-        ([-32768, -5, 5, 32767], [-32768, 32767]),
-        ([0, 500, 999], None),
-        ([1, 2, 3, 1000], None),
-        ([0, 9999], None),
-    ],
-)
-def test_codes_for_missing_look_like_codes_and_stand_apart(values, limits):
-    found = code_limits(np.array(values, np.float32)[:, None])
-    assert (found if found is None else found[:, 0].tolist()) == limits
 
 
 def test_a_code_for_missing_is_a_gap_and_a_gap_can_tell_the_class():

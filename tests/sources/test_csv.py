@@ -150,6 +150,17 @@ def test_stray_quotes_are_part_of_their_cells(files, separator, strays):
     assert mixed.rows() == [(f"a{separator}b", *rows[0][1:]), *rows[1:]]
 
 
+def test_verses_whose_lines_each_end_with_a_comma_stay_one_cell(files):
+    verses = [
+        "Roses are red,\nviolets blue,\nsugar is sweet,\nso are you",
+        "No comma\nhere",
+        "1,000\nthanks",
+        "你好,我的\n卡片,丢了\n谢谢",
+    ]
+    cells = files.parse("text,label\n" + "".join(f'"{verse}",a\n' for verse in verses), header_row=1)
+    assert cells["text"].to_list() == verses
+
+
 @pytest.mark.parametrize("letter", ["Dear Bob,\nthanks", "One,\ntwo,\nthree", "a, b\n\nc, d\ne, f\nso\ng"])
 def test_a_letter_whose_lines_look_like_rows_stays_one_cell(files, letter):
     cells = files.parse(f'text,label\nhello,a\n"{letter}",b\nbye,\n' + f'"{letter}",\n' * 5)

@@ -7,7 +7,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from peakspread.columns.values import Notation, find_notation, to_days
+from peakspread.columns.dates import to_days
+from peakspread.columns.notation import find_notation
+from peakspread.columns.values import Notation
 
 
 def sheet_rows(path):

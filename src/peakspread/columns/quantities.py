@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from peakspread.columns.numbers import plain_numbers, to_numbers
 from peakspread.columns.spellings import completed
-from peakspread.columns.values import plain_numbers, to_numbers
 from peakspread.sources.missing import has_value
 
 _UNIT = r"\d\s*([\p{L}°‰][\p{L}/²³]{0,9})\s*$"

@@ -11,8 +11,9 @@ from peakspread.columns.choice import FREE_TEXT, LOST_PICTURES, PICTURES, Overri
 from peakspread.columns.encoder import SUMMARY, Encoder
 from peakspread.columns.kinds import Column, EmbeddingColumn, NumberColumn, ScalarColumn
 from peakspread.columns.matrix import MatrixEncoder
+from peakspread.columns.notation import find_notation
 from peakspread.columns.summaries import SUMMED_COLUMNS, summary_rows
-from peakspread.columns.values import Notation, find_notation
+from peakspread.columns.values import Notation
 from peakspread.errors import InputError
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import POOL_SIZE

@@ -24,9 +24,8 @@ def as_lists(cells: pl.Series) -> pl.Series:
     text = cells.cast(pl.String).str.replace_all(_WRAPPING, " ").str.replace_all("null|None", "nan")
     # Between semicolons, a comma is the decimal mark.
     semicolons = text.str.contains(";", literal=True).fill_null(False)
-    text = (
-        text.str.replace_all(",", ".", literal=True).zip_with(semicolons, text) if semicolons.any() else text
-    )
+    if semicolons.any():
+        text = text.str.replace_all(",", ".", literal=True).zip_with(semicolons, text)
     lists = text.str.extract_all(r"[^\s,;|]+").cast(pl.List(pl.Float64), strict=False)
     unread = lists.list.len() != lists.list.drop_nulls().list.len()
     return pl.select(pl.when(~unread).then(lists)).to_series()
@@ -43,20 +42,19 @@ def written_length(cells: pl.Series) -> int:
     # NumPy shortens a long array with dots. It still counts, so that encoding names the loss.
     lists = as_lists(cells.str.replace("...", "nan", literal=True))
     length = usual_length(lists)
-    if length < (2 if bracketed else _SHORTEST_BARE) or (lists.list.len() == length).sum() < 0.9 * len(cells):
+    shortest = 2 if bracketed else _SHORTEST_BARE
+    if length < shortest or (lists.list.len() == length).sum() < 0.9 * len(cells):
         return 0
-    return (
-        length
-        if bracketed or length > _LONGEST_CODE or cells.str.contains(r"\d\.[\deE+-]+[\s,;|]").any()
-        else 0
-    )
+    has_fractions = cells.str.contains(r"\d\.[\deE+-]+[\s,;|]").any()
+    return length if bracketed or length > _LONGEST_CODE or has_fractions else 0
 
 
 def to_vectors(cells: pl.Series, length: int) -> tuple[Array, Array]:
-    """A line for each cell, NaN where it is empty, and the mask of the cells that are no such vector."""
+    """A row for each cell, NaN where it is empty, and the mask of the cells that are no such vector."""
     lists = as_lists(cells)
     lengths = lists.list.len().fill_null(0).to_numpy()
-    whole, bad = lengths == length, (lengths != length) & (lengths > 0)
+    whole = lengths == length
+    bad = ~whole & (lengths > 0)
     if not holds_vectors(cells):
         bad = has_value(cells.cast(pl.String)).to_numpy() & (bad | lists.is_null().to_numpy())
     numbers = lists.filter(whole).explode()

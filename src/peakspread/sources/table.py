@@ -73,12 +73,16 @@ class Table(Source):
             yield from self._kept
             return
         kept: list[Batch] = []
-        start, size = self.first_row, 0
+        start = self.first_row
+        size = 0
         for cells in read_ahead(cells for cells in self._read() if cells.height):
             # Polars leaves the 16 bytes that point to each text out of its estimate.
             size += int(cells.estimated_size()) + 16 * cells.height * cells.dtypes.count(pl.String())
             self._may_keep &= size <= KEPT_BYTES
-            kept = [*kept, Batch(start, cells)] if self._may_keep else []
+            if self._may_keep:
+                kept.append(Batch(start, cells))
+            else:
+                kept.clear()
             yield Batch(start, cells)
             start += cells.height
             tell("Reading rows", start)

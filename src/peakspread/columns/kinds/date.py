@@ -5,11 +5,12 @@ from typing import Self
 
 import polars as pl
 
+from peakspread.columns.dates import any_days, to_days
 from peakspread.columns.durations import counts_minutes, to_durations, with_minutes_named
 from peakspread.columns.kinds.column import ScalarColumn
 from peakspread.columns.sample import GRADES, CellSample
 from peakspread.columns.spellings import completed
-from peakspread.columns.values import Notation, any_days, to_days
+from peakspread.columns.values import Notation
 from peakspread.sources.table import as_text
 
 

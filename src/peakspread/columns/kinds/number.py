@@ -6,9 +6,10 @@ from typing import Self
 import polars as pl
 
 from peakspread.columns.kinds.column import Context, ScalarColumn
+from peakspread.columns.numbers import plain_numbers
 from peakspread.columns.quantities import common_unit, lack_percent_sign, to_quantities
 from peakspread.columns.sample import CellSample
-from peakspread.columns.values import Notation, plain_numbers
+from peakspread.columns.values import Notation
 from peakspread.sources.table import as_text
 
 

@@ -28,14 +28,13 @@ class DelimitedTable(Table):
     dialect: Dialect
 
     def __init__(self, name: str, path: Path, options: ReadOptions) -> None:
-        self._file, self._keeps_last_lines = TextFile(name, path, options), options.keep_empty_rows
+        self._file = TextFile(name, path, options)
+        self._keeps_last_lines = options.keep_empty_rows
         with self._file.open() as stream:
             text = "".join(islice(stream, HEAD_ROWS)).removeprefix("\ufeff")
         self._line_end = _usual_line_end(text)
         data = self._as_bytes(text)
-        separator = options.separator or max("\t;|," + options.like.separator, key=partial(_regularity, data))
-        if len(separator.encode()) != 1 or separator in '"\r\n':
-            raise InputError(f"{separator!r} cannot part cells. Name one plain character.", "separator")
+        separator = _separator(data, options)
         head = Rows(data, separator).with_stray_quotes_escaped()
         check_width(name, int(head.widths.max()))
         cells = head.cells(numbered_names(head.widths.max())).fill_null("").rows()
@@ -89,12 +88,22 @@ def _usual_line_end(text: str) -> str:
     return str(max(ends, key=ends.count, default="\n"))
 
 
+def _separator(data: bytes, options: ReadOptions) -> str:
+    """The stated separator, or else the one that cuts the most rows into equally many cells."""
+    separator = options.separator or max("\t;|," + options.like.separator, key=partial(_regularity, data))
+    if len(separator.encode()) != 1 or separator in '"\r\n':
+        raise InputError(f"{separator!r} cannot part cells. Name one plain character.", "separator")
+    return separator
+
+
 def _regularity(data: bytes, separator: str) -> float:
     """The share of rows that `separator` cuts into equally many cells, give or take the last."""
     rows = Rows(data, separator).with_stray_quotes_escaped()
     widths = Counter(int(width) for at, width in enumerate(rows.widths) if rows[at].strip(b"\r\n"))
     usual = max((width for width in widths if width > 1), key=widths.__getitem__, default=0)
-    share = (widths[usual] + max(widths[usual + 1], widths[usual - 1] * (usual > 2))) / (widths.total() or 1)
+    n_shorter = widths[usual - 1] if usual > 2 else 0
+    n_regular = widths[usual] + max(widths[usual + 1], n_shorter)
+    share = n_regular / (widths.total() or 1)
     # A single column is a comma-separated file too.
     return share if usual and share > 0.25 else 0.1 * (separator == ",")
 
@@ -102,10 +111,12 @@ def _regularity(data: bytes, separator: str) -> float:
 def _whole_rows(stream: TextIO) -> str:
     """Read a block to the end of its line, and go on while a quoted cell is open."""
     parts = [stream.read(BLOCK_CHARACTERS), stream.readline()]
-    quotes, extra = sum(part.count('"') for part in parts if '"' in part), 0
+    quotes = sum(part.count('"') for part in parts if '"' in part)
+    extra = 0
     while quotes % 2 and extra < _LONGEST_CELL and (line := stream.readline()):
         parts.append(line)
-        quotes, extra = quotes + line.count('"'), extra + len(line)
+        quotes += line.count('"')
+        extra += len(line)
     return "".join(parts)
 
 
@@ -123,7 +134,8 @@ def _with_blank_rows_null(cells: pl.DataFrame) -> pl.DataFrame:
 def write(path: Path, name: str, table: Table, parts: Parts) -> None:
     """Write in the input's dialect, but with tabs if `name` says so."""
     dialect = table.dialect or Dialect()
-    suffix, input_suffix = split_suffix(name)[0], split_suffix(table.name)[0]
+    suffix, _ = split_suffix(name)
+    input_suffix, _ = split_suffix(table.name)
     if suffix == ".tsv" or (suffix, input_suffix) == (".csv", ".tsv"):
         dialect = dialect._replace(separator="\t" if suffix == ".tsv" else ",")
     title = table.title if isinstance(table, DelimitedTable) and dialect == table.dialect else ""

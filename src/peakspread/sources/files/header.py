@@ -56,10 +56,15 @@ def _first_full_row(rows: Sequence[Row], filled: list[int]) -> int:
     usual = counts[len(counts) * 3 // 4]
     wide = [at for at, count in enumerate(filled) if 2 * count > usual]
     # Export details and rows of group names are less full than the names below them.
-    fuller = next(((row, below) for row, below in pairwise(wide) if filled[row] > filled[wide[0]]), None)
-    if fuller and [any(map(_NUMBER.fullmatch, rows[row])) for row in fuller] == [False, True]:
-        return fuller[0]
+    for row, below in pairwise(wide):
+        if filled[row] > filled[wide[0]]:
+            is_header = _has_number(rows[below]) and not _has_number(rows[row])
+            return row if is_header else wide[0]
     return wide[0]
+
+
+def _has_number(row: Row) -> bool:
+    return any(_NUMBER.fullmatch(cell) for cell in row)
 
 
 def _has_row_names(header: Row, below: Sequence[Row]) -> bool:
@@ -79,9 +84,11 @@ def _is_data(header: Row, below: Sequence[Row]) -> bool:
     numbers = [name for name in names if _NUMBER.fullmatch(name)]
     if len(numbers) == sum(map(bool, names)):
         return len(numbers) < 2 or numbers != [str(place) for place in range(len(numbers))]  # pandas' names
-    abstaining = {"", *_in_even_steps(numbers), *_in_even_steps(list(filter(_NUMBERED.fullmatch, names)))}
-    pairs = zip(names, zip_longest(*below, fillvalue=""), strict=False)
-    return sum(_likeness(name, column) for name, column in pairs if name not in abstaining) > 0
+    numbered = [name for name in names if _NUMBERED.fullmatch(name)]
+    undecided = {"", *_in_even_steps(numbers), *_in_even_steps(numbered)}
+    columns = zip_longest(*below, fillvalue="")
+    pairs = zip(names, columns, strict=False)
+    return sum(_likeness(name, column) for name, column in pairs if name not in undecided) > 0
 
 
 def _in_even_steps(names: list[str]) -> list[str]:
@@ -103,7 +110,8 @@ def _likeness(name: str, column: Sequence[str]) -> int:
     if _shape(name) in map(_shape, cells):
         return 1  # the same word, or a date, code or file name like the others
     n_words = [len(cell.split()) for cell in cells]
-    if 2 * len(set(cells)) <= len(column) or not min(n_words) <= len(name.split()) <= max(n_words):
+    is_category = 2 * len(set(cells)) <= len(column)
+    if is_category or not min(n_words) <= len(name.split()) <= max(n_words):
         return -1
     return int(len(name.split()) >= _WORDS_IN_A_SENTENCE)
 

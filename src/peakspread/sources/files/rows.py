@@ -8,18 +8,19 @@ import polars as pl
 
 from peakspread.numerics.arrays import Array
 
-_QUOTE, _LINE_END = b'"\n'
+_QUOTE = ord('"')
+_LINE_END = ord("\n")
 # A sentence or two may hold as many commas as a row by chance, but hardly as many tabs.
 _SEPARATORS_BY_CHANCE = {",": 2, ";": 2}
-_KNOWN_ROWS = 200  # enough to show the forms that a column's figures take
-_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_NUMBER = re.compile(rb"[-+]?\d[-\d.,:/]*")  # or a date
 
 
 class Rows:
     """Whole lines in UTF-8, measured as standard CSV (RFC 4180)."""
 
     def __init__(self, data: bytes, separator: str) -> None:
-        self.data, self.separator = data, separator
+        self.data = data
+        self.separator = separator
         self._bytes = np.frombuffer(data, np.uint8)
         self._quotes = np.flatnonzero(self._bytes == _QUOTE) if _QUOTE in data else np.empty(0, np.intp)
         self._line_ends = np.flatnonzero(self._bytes == _LINE_END)
@@ -47,8 +48,10 @@ class Rows:
         """How many of each row's bytes are flagged, counted 64 at a time."""
         packed = np.packbits(flags, bitorder="little")
         words = np.pad(packed, (0, 8 - len(packed) % 8)).view("<u8")
-        at, bit = self.ends >> 6, (self.ends & 63).astype(np.uint64)
-        before = np.cumsum(np.bitwise_count(words), dtype=np.intp)[at] - np.bitwise_count(words[at] >> bit)
+        word = self.ends >> 6
+        bit = (self.ends & 63).astype(np.uint64)
+        through_word = np.cumsum(np.bitwise_count(words), dtype=np.intp)[word]
+        before = through_word - np.bitwise_count(words[word] >> bit)
         return np.asarray(np.diff(before, prepend=0))
 
     def __getitem__(self, at: int) -> bytes:
@@ -63,7 +66,8 @@ class Rows:
         return [at for at in doubtful if not self._is_padded(at, width)]
 
     def _is_padded(self, at: int, width: int) -> bool:
-        row, separator = self[at], self.separator.encode()
+        row = self[at]
+        separator = self.separator.encode()
         content = row.rstrip(separator + b" \t\r\n")
         return not content or 0 < self.widths[at] - width <= row.count(separator, len(content))
 
@@ -80,16 +84,19 @@ class Rows:
 
     def with_stray_quotes_escaped(self) -> "Rows":
         """Standard CSV, in which a quote that does not enclose a whole cell has become part of its text."""
-        opening, closing = self._quotes[::2], self._quotes[1::2]
+        opening = self._quotes[::2]
+        closing = self._quotes[1::2]
         borders = list(self.separator.encode() + b'"\n')
         after = self._bytes[closing + 1]
         at_crlf = (after == ord("\r")) & (self._bytes.take(closing + 2, mode="clip") == _LINE_END)
-        encloses = (
-            np.isin(self._bytes[opening - 1], borders).all() and (np.isin(after, borders) | at_crlf).all()
-        )
-        return self if encloses and len(opening) == len(closing) else self._escaped(rb'[^"]')
+        start_cells = np.isin(self._bytes[opening - 1], borders).all()
+        end_cells = (np.isin(after, borders) | at_crlf).all()
+        if start_cells and end_cells and len(opening) == len(closing):
+            return self
+        return self._escaped(rb'[^"]')
 
     def _escaped(self, quotable: bytes) -> "Rows":
+        """Quote each cell with a stray quote. `quotable` matches a byte that a quoted cell may hold."""
         border = re.escape(self.separator).encode() + rb"\n"
         pad = b"" if self.separator == " " else b" *"
         enclosed = rb'%b("(?:%b++|"")*+")%b' % (pad, quotable, pad)
@@ -101,33 +108,28 @@ class Rows:
     def mended(self, width: int) -> "Rows":
         """Standard CSV, also where two stray quotes look like one cell around the rows between them.
 
-        The lines of a cell are rows if they are as wide as the table, and either those of every such cell
-        are, or they have their figures where the other rows do.
+        The lines of such a cell are rows if each has `width` cells, and they are not prose.
         """
         standard = self.with_stray_quotes_escaped()
         if len(standard.ends) == len(self._line_ends):
             return standard
         n_lines = np.diff(np.searchsorted(standard._line_ends, standard.ends), prepend=0)
         n_separators = standard._count_by_row(standard._bytes == ord(self.separator))
-        swallowed = np.where(n_lines > 1, n_separators - (standard.widths - 1), -1)
-        if swallowed.max() > _SEPARATORS_BY_CHANCE.get(self.separator, 0) or standard.misfits(width):
+        n_quoted = np.where(n_lines > 1, n_separators - (standard.widths - 1), -1)
+        # Prose does not have the table's width in line after line, in every cell of a file.
+        if n_quoted.max() > _SEPARATORS_BY_CHANCE.get(self.separator, 0) or standard.misfits(width):
             # One row rules out most text with real line breaks, and quickly.
-            worst = Rows(standard[int(swallowed.argmax())], self.separator)
+            worst = Rows(standard[int(n_quoted.argmax())], self.separator)
             if worst._by_line(width) and (by_line := self._by_line(width)):
                 return by_line
-        figures = {
-            figure
-            for at in np.flatnonzero(n_lines == 1)[:_KNOWN_ROWS]
-            for figure in self._figures(standard[at])
-        }
-        suspects = np.flatnonzero((swallowed > 0) & (n_separators >= n_lines * (width - 1)))
-        freed = {
-            at: by_line.data
-            for at in (suspects.tolist() if figures else [])
-            if all(figures & self._figures(line) for line in standard[at].splitlines() if line)
-            and (by_line := Rows(standard[at], self.separator)._by_line(width))
-        }
-        if not freed:
+        # Beside real line breaks, each such cell is judged alone.
+        is_suspect = (n_quoted > 1) & (n_separators == n_lines * (width - 1))
+        freed = {}
+        for at in np.flatnonzero(is_suspect).tolist():
+            if self._reads_as_data(standard[at]):
+                lines = Rows(standard[at], self.separator)._by_line(width)
+                freed[at] = lines and lines.data
+        if not any(freed.values()):
             return standard
         return Rows(b"".join(freed.get(at) or standard[at] for at in range(len(n_lines))), self.separator)
 
@@ -137,8 +139,9 @@ class Rows:
         # In a narrow table, any line of prose would pass for a row that lacks its last cell.
         return None if by_line.misfits(width, may_lack=int(width > 3)) else by_line
 
-    def _figures(self, line: bytes) -> set[tuple[int, bytes]]:
-        """The place and form of each cell with a digit. None in prose, which has spaces after its commas."""
+    def _reads_as_data(self, row: bytes) -> bool:
+        """Whether each of the row's lines has a number for a cell, and no space after a separator."""
         separator = self.separator.encode()
-        cells = [] if separator + b" " in line else line.rstrip().translate(_ZEROS).split(separator)
-        return {(place, cell) for place, cell in enumerate(cells) if b"0" in cell}
+        if separator + b" " in row:
+            return False
+        return all(any(map(_NUMBER.fullmatch, line.split(separator))) for line in row.splitlines())

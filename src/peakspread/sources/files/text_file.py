@@ -22,7 +22,8 @@ _LEGACY = ("cp1252", "gb18030")
 
 class TextFile:
     def __init__(self, name: str, path: Path, options: ReadOptions) -> None:
-        self._name, self._path = name, path
+        self._name = name
+        self._path = path
         try:
             self.encoding = codecs.lookup(options.encoding or self._detect(options.like.encoding)).name
         except LookupError:
@@ -73,7 +74,8 @@ class _Unpacked(io.RawIOBase):
     """Each decompressor reports damage with errors of its own."""
 
     def __init__(self, name: str, stream: Any) -> None:
-        self._name, self._stream = name, stream
+        self._name = name
+        self._stream = stream
 
     def readable(self) -> bool:
         return True

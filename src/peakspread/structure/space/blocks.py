@@ -48,15 +48,24 @@ def fit_block(sample: Matrix, cosine: bool, scale: bool | str) -> tuple[Block, M
         return block, block.apply(sample)
     given = sample.toarray() if sparse.issparse(sample) else sample
     if not given.shape[1]:
-        return Block(None, Scaling(np.empty(0), np.empty(0), np.empty(0), False), False), given.astype(
-            np.float32
-        )
-    given = blanked(given, limits := code_limits(given))
+        nothing = np.empty(0)
+        block = Block(None, Scaling(nothing, nothing, nothing, compress=False), unit_length=False)
+        return block, given.astype(np.float32)
+    limits = code_limits(given)
+    given = blanked(given, limits)
     sample = without_sentinels(given)
-    if sample is not given and scale == "auto" and not cosine:
-        scale = True  # which compresses them
-    block = Block(None, fit_scaling(sample, scale, keep_origin=cosine)._replace(limits=limits), cosine)
+    if scale == "auto" and not cosine and sample is not given and _widest(given) > 2 * _widest(sample):
+        scale = True  # which compresses the far values, so that they do not decide every distance
+    scaling = fit_scaling(sample, scale, keep_origin=cosine)
+    block = Block(None, scaling._replace(limits=limits), cosine)
     return block, block.apply(sample)
+
+
+def _widest(values: Array) -> float:
+    """The largest range of any column."""
+    with np.errstate(over="ignore"):
+        ranges = np.fmax.reduce(values).astype(np.float64) - np.fmin.reduce(values)
+    return float(np.fmax.reduce(ranges))
 
 
 def _sparse_block(sample: Matrix, cosine: bool, scale: bool) -> Block:
@@ -65,11 +74,10 @@ def _sparse_block(sample: Matrix, cosine: bool, scale: bool) -> Block:
     largest = np.zeros(len(columns))
     sizes = np.abs(np.nan_to_num(sample.data.astype(np.float64)))
     np.maximum.at(largest, column_of_value[:-1], sizes)
-    spread = (
-        largest
-        if scale
-        else np.full(len(columns), np.quantile(sizes[sizes > 0], 0.999, method="lower") if sizes.any() else 1)
-    )
+    spread = largest
+    if not scale:
+        large = np.quantile(sizes[sizes > 0], 0.999, method="lower") if sizes.any() else 1
+        spread = np.full(len(columns), large)
     zeros = np.zeros(len(columns))
     return Block(columns, Scaling(zeros, zeros, np.where(spread > 0, spread, 1), compress=scale), cosine)
 

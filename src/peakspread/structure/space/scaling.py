@@ -6,10 +6,12 @@ import numpy as np
 
 from peakspread.numerics.arrays import Array, require_columns
 from peakspread.numerics.compiled import kernel
+from peakspread.structure.space.missing_codes import doubtful_limits
 
 LARGEST = 1e15  # its square still fits a float32
 LONG_TAILS = 25.5  # a range of this many mean deviations; a Gaussian's is about 9
 SENTINEL = 1000  # a value this many times the width of its column's bulk outside it is no measurement
+FEWEST_IN_BULK = 28  # values, to judge its width by
 WIDE = 48  # from this many columns on, a table may be pixels or an embedding
 
 
@@ -52,33 +54,51 @@ def _standardize(X: Array, fill: Array, origin: Array, factor: Array, points: Ar
 
 
 def without_sentinels(sample: Array) -> Array:
-    """Put the median in place of codes such as 1e20, beside which a column's real values would all be one.
+    """Put the median in place of far values, beside which the rest of a column would all look the same.
 
-    Return `sample` itself if it has none.
+    A scale that is fitted to the result suits that rest. Return `sample` itself if it has no far values.
     """
-    some = np.sort(sample[:: 1 + len(sample) // 200], axis=0).astype(np.float64)
-    last = np.count_nonzero(~np.isnan(some), axis=0) - 1
-    places = np.rint(np.outer([0.03, 0.25, 0.5, 0.75, 0.97], last)).astype(int)
-    low, lower, median, upper, high = np.take_along_axis(some, places, axis=0)
-    with np.errstate(over="ignore"):  # a column that is mostly one value has no width to judge by
-        margin = np.where((upper > lower) & (last >= 30), SENTINEL * (high - low), np.inf)
-        low, high = low - margin, high + margin
-    if not ((np.fmin.reduce(sample) < low) | (np.fmax.reduce(sample) > high)).any():
+    doubtful = doubtful_limits(sample)
+    near = blanked(sample, doubtful)
+    low, high = _bulk_limits(near)
+    is_far = (np.fmin.reduce(near) < low) | (np.fmax.reduce(near) > high)
+    if doubtful is None and not is_far.any():
         return sample
-    return np.where((sample < low) | (sample > high), median, sample)
+    near = np.where((near < low) | (near > high), np.nan, near)
+    (median,) = _quantiles(near, [0.5])
+    return np.where(np.isnan(near) & ~np.isnan(sample), median, sample)
+
+
+def _bulk_limits(sample: Array) -> tuple[Array, Array]:
+    """For each column, the bounds that lie `SENTINEL` times the width of its bulk outside that bulk."""
+    some = sample[:: 1 + len(sample) // 200].astype(np.float64)
+    # A code is at an end of its column, and may fill any share of the rows.
+    is_inner = (some > np.fmin.reduce(some)) & (some < np.fmax.reduce(some))
+    low, lower, upper, high = _quantiles(np.where(is_inner, some, np.nan), [0.03, 0.25, 0.75, 0.97])
+    has_width = (upper > lower) & (is_inner.sum(axis=0) >= FEWEST_IN_BULK)
+    with np.errstate(over="ignore", invalid="ignore"):
+        margin = SENTINEL * (high - low)
+        return np.where(has_width, low - margin, -np.inf), np.where(has_width, high + margin, np.inf)
+
+
+def _quantiles(sample: Array, shares: list[float]) -> Array:
+    """Of each column's known values, with shape (len(shares), n_columns)."""
+    ordered = np.sort(sample, axis=0)
+    last_known = np.count_nonzero(~np.isnan(ordered), axis=0) - 1
+    positions = np.rint(np.outer(shares, last_known)).astype(int)
+    return np.take_along_axis(ordered, positions, axis=0)
 
 
 def fit_scaling(sample: Array, scale: bool | str, keep_origin: bool) -> Scaling:
     """Fit to a sample of rows. `scale` is True, False or "auto"; `keep_origin` preserves angles."""
-    # With a column to a line, the reductions below are fast however few the columns.
+    # With each column in a row of its own, the reductions below are fast however few the columns.
     columns = sample.T if sample.shape[1] >= WIDE else np.ascontiguousarray(sample.T)
     columns = columns if columns.dtype in (np.float32, np.float64) else columns.astype(np.float64)
     fill = columns.mean(axis=1, dtype=np.float64)
     if np.isnan(fill).any():
         missing = np.isnan(columns)
-        fill = np.nanmedian(np.where(missing.all(axis=1, keepdims=True), 0, columns), axis=1).astype(
-            np.float64
-        )
+        is_empty = missing.all(axis=1, keepdims=True)
+        fill = np.nanmedian(np.where(is_empty, 0, columns), axis=1).astype(np.float64)
         columns = np.where(missing, fill[:, None], columns)
     ranges = columns.max(axis=1).astype(np.float64) - columns.min(axis=1)
     if scale is True or (scale == "auto" and not keep_origin and _needs_scaling(columns, fill, ranges)):
@@ -105,13 +125,15 @@ def _far_apart(ranges: Array) -> bool:
     if len(varying) < 2:
         return False
     # The limits lie between whole numbers, so that rounding decides no tie.
-    typical, limit = (np.median(varying), 8.5) if len(ranges) >= WIDE else (varying.min(), 4.5)
-    return bool(varying.max() > limit * typical)
+    if len(ranges) >= WIDE:
+        return bool(varying.max() > 8.5 * np.median(varying))
+    return bool(varying.max() > 4.5 * varying.min())
 
 
 def _gaps(ordered: Array) -> Array:
     """How much of each continuous column's range is empty space between groups, which no unit explains."""
-    steps, tail = np.diff(ordered, axis=1), max(3, ordered.shape[1] // 100)
+    steps = np.diff(ordered, axis=1)
+    tail = max(3, ordered.shape[1] // 100)
     inner = steps[:, tail:-tail]
     gaps = inner.sum(axis=1, where=inner > 0.1 * steps.sum(axis=1, keepdims=True))
     return np.asarray(gaps * (np.mean(steps == 0, axis=1) < 0.01))
