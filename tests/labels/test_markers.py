@@ -27,11 +27,15 @@ def table_of(counts):
 @pytest.mark.parametrize(
     ("counts", "classes"),
     [
-        ({"a": 1, "b": 1, "": 1, "NA": 1, "NaN": 1, "null": 1, "?": 2}, "a b"),
-        ({"cat": 5, "dog": 5, "": 90, "NA": 1, "?": 5}, "cat dog"),
+        ({"a": 1, "b": 1, "": 1, "#N/A": 1, "NA": 1, "NaN": 1, "null": 1, "?": 2}, "a b"),
+        ({"cat": 5, "dog": 5, "": 90, "NaN": 1, "?": 5}, "cat dog"),
         ({"cat": 50, "dog": 45, "NA": 5}, "cat dog"),
         ({"EU": 5, "US": 5, "NA": 90}, "EU US"),
         ({"none": 5, "Na": 5, "unknown": 5, "": 90}, "Na none unknown"),
+        ({"yes": 5, "no": 5, "N/A": 90}, "no yes"),
+        ({"-2": 20, "-1": 40, "0": 20, "1": 20}, "-1 -2 0 1"),
+        ({"0": 5, "1": 5, "-1": 5, "NA": 85}, "-1 0 1"),
+        ({"0": 5, "1": 5, "-1": 40, "": 50}, "-1 0 1"),
         ({"+": 5, "-": 95}, "+ -"),
         ({"0": 1, "1": 1, "-1": 2, "-1.0": 1}, "0 1"),
         ({"0": 5, "1": 5, "-1": 89, "": 1}, "0 1"),
@@ -57,7 +61,11 @@ def test_the_classes_of_a_file(given, counts, classes):
         ({"NA": 50, "EU": 30, "APAC": 20}, "NA"),
         ({"NA": 5, "Europe": 5, "Asia": 5, "": 85}, "NA"),
         ({"1": 5, "-1": 95}, "-1"),
-        ({"0": 5, "1": 5, "-1": 40, "": 50}, "-1"),
+        ({"-2": 10, "-1": 60, "0": 20, "1": 10}, "-1"),
+        ({"yes": 5, "no": 5, "N/A": 1, "": 89}, "N/A"),
+        ({"yes": 40, "no": 40, "N/A": 20}, "N/A"),
+        ({"mild": 5, "severe": 5, "None": 90}, "None"),
+        ({"0": 30, "1": 30, "-999": 40}, "-999"),
         ({"cat": 5, "dog": 5, "TODO": 89, "": 1}, "TODO"),
         ({"cat": 5, "dog": 5, "---": 90}, "---"),
         ({"0": 10, "255": 90}, "255"),
@@ -93,7 +101,14 @@ def test_the_classes_in_python(y, classes):
 
 
 @pytest.mark.parametrize(
-    "y", [[-1, 1] * 50, [-1, 0, 1] + [None] * 9, [-2, -1, 0, 1, 2], ["a", "b"] + ["?"] * 98]
+    "y",
+    [
+        [-1, 1] * 50,
+        [-1, 0, 1] + [None] * 9,
+        [-1, 0, 1, 2, 3] + [None] * 9,
+        [-2, -1, 0, 1],
+        ["a", "b"] + ["?"] * 98,
+    ],
 )
 def test_python_refuses_too(y):
     with pytest.raises(ValueError, match="Set `unlabeled`"):
@@ -101,30 +116,24 @@ def test_python_refuses_too(y):
     assert len(read_labels(y, len(y), unlabeled="").rows) == len(y) - y.count(None)
 
 
-@pytest.mark.parametrize(
-    ("names", "marker", "n_labeled"),
-    [("abc", "unbekannt", 15), ("abc", "未标注", 3), ((1, 2, 3), 0, 15), ("abc", "unknown", 240)],
-)
-def test_the_features_give_away_any_other_marker(pets, names, marker, n_labeled):
-    X, truth, y = pets(names, marker, n_labeled)
-    with pytest.raises(ValueError, match=f"{marker!r} is on {300 - n_labeled} rows that are scattered"):
-        PeakSpreading().fit(X, y)
-    assert PeakSpreading(unlabeled=marker).fit(X, y).transduction_.tolist() == truth
+@pytest.mark.parametrize(("names", "marker"), [("abc", "offen"), ("123", "0")])
+def test_a_label_that_leaves_no_row_to_label_is_asked_about(pets, cli, names, marker):
+    X, truth, y = pets(names, marker)
+    pl.DataFrame(X).with_columns(label=pl.Series(y)).write_csv("in.csv")
+    assert f"--unlabeled {marker}" in cli.refusal("label", "in.csv")
+    assert cli.table("label", "in.csv", "--unlabeled", marker)["predicted_label"].to_list() == truth
 
 
-@pytest.mark.parametrize(("marker", "n_marked"), [("offen", 120), ("unknown", 25)])
-def test_a_marker_is_found_beside_more_empty_cells(pets, marker, n_marked):
-    X, _, y = pets("abc")
-    y[15 : 15 + n_marked] = [marker] * n_marked
-    with pytest.raises(ValueError, match=f"{marker!r} is on {n_marked} rows that are scattered"):
-        PeakSpreading().fit(X, y)
-
-
-@pytest.mark.parametrize("gap", [0, 5])
-def test_a_large_majority_is_a_class(gap):
+def test_a_large_majority_is_a_class(cli):
     y = np.repeat([0, 1, 2], [280, 10, 10])
-    X = gap * np.eye(3)[y] + np.random.default_rng(0).normal(size=(300, 3))
-    assert PeakSpreading().fit(X, y).classes_.tolist() == [0, 1, 2]
+    X = 5 * np.eye(3)[y] + np.random.default_rng(0).normal(size=(300, 3))
+    with pytest.warns(UserWarning, match="'0' fills 280 of 300 rows"):
+        assert PeakSpreading().fit(X, y).classes_.tolist() == [0, 1, 2]
+    table = pl.DataFrame(X).with_columns(label=y)
+    table.write_csv("full.csv")
+    table.with_columns(label=pl.when(pl.int_range(300) >= 10).then("label")).write_csv("partly.csv")
+    for arguments in (["partly.csv"], ["full.csv", "--save-model", "model.npz"]):
+        assert len(cli.summary("label", *arguments)["classes"]) == 3
 
 
 def test_folds_and_scores_follow_the_marker(pets):

@@ -9,7 +9,7 @@ import pytest
 from peakspread import PeakSpreading
 from peakspread.errors import InputError
 from peakspread.labels.class_list import read_class_list
-from peakspread.labels.spelling import find_slips
+from peakspread.labels.spelling import is_typo
 from peakspread.labels.vectors import read_labels
 
 
@@ -39,15 +39,23 @@ def test_symbols_in_two_cases_must_be_listed(given):
     assert list(found.by_row.values()) == ["CO", "Co", "N", "CO", "Co"]
 
 
-def test_words_in_two_cases_are_one_class_unless_their_rows_lie_apart(pets):
-    X, truth, y = pets(("Polish", "polish", "wax"))
-    with pytest.raises(InputError, match=r"'Polish' and 'polish' .* far apart"):
-        PeakSpreading().fit(pl.DataFrame(X).with_columns(y=pl.Series(y)), "y")
-    X, truth, y = pets(("cat", "dog", "fox"))
-    y[0] = y[3] = "CAT"
-    assert (
-        PeakSpreading().fit(pl.DataFrame(X).with_columns(y=pl.Series(y)), "y").transduction_.tolist() == truth
-    )
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "aabb aabb AABB AABB wild",
+        "aabb AABB",
+        "Polish Polish Polish polish polish wax",
+        "hid hId had hAd hid hId had hAd",
+        "CO Co NO No",
+    ],
+)
+def test_spellings_that_may_be_two_classes_are_asked_about(given, cells):
+    cells = cells.split()
+    with pytest.raises(InputError, match="differ only in letter case"):
+        given(table_of(cells))
+    assert list(given(table_of(cells), classes=dict.fromkeys(cells)).by_row.values()) == cells
+    lower = [cell.lower() for cell in cells]
+    assert list(given(table_of(cells), classes=dict.fromkeys(lower)).by_row.values()) == lower
 
 
 @pytest.mark.parametrize(
@@ -63,9 +71,13 @@ def test_words_in_two_cases_are_one_class_unless_their_rows_lie_apart(pets):
         "собка собака",
     ],
 )
-def test_slips(pair):
-    assert find_slips(pair.split(), [1, 4]) == {0: 1}
-    assert find_slips(pair.split(), [1, 1]) == find_slips(pair.split(), [3, 9]) == {}
+def test_a_rare_typo_is_asked_about(pair):
+    typed, meant = pair.split()
+    for n_typed, n_meant in [(1, 2), (2, 20)]:
+        with pytest.raises(InputError, match=f"{typed!r} may be a typo for {meant!r}"):
+            read_labels([typed] * n_typed + [meant] * n_meant, n_typed + n_meant)
+    for n_typed, n_meant in [(1, 1), (3, 9)]:
+        assert len(read_labels([typed] * n_typed + [meant] * n_meant, n_typed + n_meant).classes) == 2
 
 
 @pytest.mark.parametrize(
@@ -75,29 +87,23 @@ def test_slips(pair):
         "class B|class A",
         "setosa_b|setosa",
         "type II|type I",
+        "stage ii|stage iii",
         "CD4-|CD4",
         "car|cat",
         "house|mouse",
     ],
 )
 def test_look_alikes_that_are_classes(pair):
-    assert find_slips(pair.split("|"), [1, 9]) == {}
+    assert not is_typo(*pair.split("|"))
 
 
-def test_a_typo_keeps_only_its_own_row(pets, cli):
-    X, truth, y = pets(("kitten", "puppy", "cub"))
-    y[3] = truth[3] = "kiten"
-    with pytest.warns(UserWarning, match="Row 3: 'kiten' looks like a slip for 'kitten'"):
-        assert PeakSpreading().fit(X, y).transduction_.tolist() == truth
-    pl.DataFrame(X).with_columns(label=pl.Series(y)).write_csv("in.csv")
-    assert "Row 4: 'kiten' looks like a slip for 'kitten'" in cli.run("label", "in.csv", "-o", "out.csv").err
-    assert pl.read_csv("out.csv")["predicted_label"].to_list() == truth
-
-
-def test_a_look_alike_far_from_all_others_is_a_class(pets):
+def test_a_look_alike_is_a_class_once_it_is_listed(pets, cli):
     X, truth, y = pets(("mouse", "cat", "moose"))
     y[5:15:3] = [None] * 4
-    assert PeakSpreading().fit(X, y).transduction_.tolist() == truth
+    assert PeakSpreading(classes=truth[:3]).fit(X, y).transduction_.tolist() == truth
+    pl.DataFrame(X).with_columns(label=pl.Series(y)).write_csv("in.csv")
+    assert "'moose' may be a typo for 'mouse'" in cli.refusal("label", "in.csv")
+    assert cli.table("label", "in.csv", "--classes", *truth[:3])["predicted_label"].to_list() == truth
 
 
 @pytest.mark.parametrize("cell", ["cat;dog", "Dog, cat", "cat|dog", "['cat', 'bird']", "cat、dog"])

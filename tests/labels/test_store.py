@@ -8,13 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peakspread.errors import InputError
-from peakspread.labels.labels import class_array, make_labels
+from peakspread.labels.annotations import class_array
+from peakspread.labels.labels import Labels
 from peakspread.labels.ledger import Ledger, with_store
 from peakspread.labels.overlay import Overlay
 from peakspread.labels.store import Entry, LabelStore, is_store
 from peakspread.sources.table import MemoryTable
 
-GIVEN = make_labels(np.array([0, 1, 2]), np.array([0, 1, 1]), class_array(["a", "b"]))
+GIVEN = Labels.of(np.array([0, 1, 2]), np.array([0, 1, 1]), class_array(["a", "b"]))
 names, rows = st.sampled_from("abcd"), st.integers(0, 5)
 entries = st.one_of(
     st.builds(lambda name, row: Entry("", "label", name, row=row), names, rows),
@@ -87,7 +88,7 @@ def test_an_unlisted_class_with_no_row_is_refused():
 
 @pytest.mark.parametrize(("new", "classes"), [("12", [7, 12]), ("012", ["7", "012"]), ("x", ["7", "x"])])
 def test_numbered_classes_stay_numbers_if_they_can(new, classes):
-    numbered = make_labels(np.array([0]), np.array([0]), np.array([7]))
+    numbered = Labels.of(np.array([0]), np.array([0]), np.array([7]))
     assert Overlay([Entry("1", "label", new, row=1)], numbered).labels.classes.tolist() == classes
 
 

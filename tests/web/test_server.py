@@ -187,7 +187,7 @@ def test_what_cannot_be_served_is_refused_in_plain_words(cli, animals):
     animals(3).write_csv("animals.csv")
     assert "missing.csv" in cli.refusal("serve", "missing.csv")
     assert "--store" in cli.refusal("serve", "-")
-    animals(60).fill_null("other").write_csv("marked.csv")
+    animals(6).fill_null("todo").write_csv("marked.csv")
     assert "--unlabeled" in cli.run("serve", "marked.csv", "--no-browser", "--port", 0).err
     assert "not a label file" in cli.refusal("serve", "animals.csv", "--store", "animals.csv")
     assert "--store" in cli.refusal("serve", "animals.csv", "--store", "no/such/folder")

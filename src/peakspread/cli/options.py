@@ -15,6 +15,7 @@ from peakspread.job.job import NO_LABELS
 from peakspread.labels.class_list import read_class_list
 from peakspread.labels.given import GivenLabels
 from peakspread.labels.ledger import with_store
+from peakspread.labels.markers import doubt_of_dominant_label
 from peakspread.labels.protection import check_replaceable, remember
 from peakspread.labels.store import is_store
 from peakspread.machine import Machine
@@ -69,6 +70,11 @@ def read_given(table: Table, options: Namespace, mostly_labeled: bool = False) -
     for name in stores:
         overlay = with_store(given.labels, name, table, given.column)
         given.labels, given.classes = overlay.labels, overlay.listed(given.classes)
+    # Such a table leaves nothing to label, so it serves only to evaluate or to save a model.
+    needs_open_rows = not (mostly_labeled or vars(options).get("save_model"))
+    doubt = doubt_of_dominant_label(given.labels, given.n_rows)
+    if doubt and needs_open_rows and options.unlabeled is None and not options.classes:
+        raise doubt
     return given
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from unicodedata import east_asian_width
 
 from peakspread.job.findings import RATES
-from peakspread.job.summary import TYPO, Summary
+from peakspread.job.summary import Summary
 from peakspread.sources.names import listed
 
 _SHOWN_CLASSES = 100
@@ -71,8 +71,6 @@ def _label_lines(summary: Summary) -> Iterator[str]:
         yield f"Labels changed by a later file: {summary['changed_labels']:,}"
     for name, count in summary.get("unmatched_labels", {}).items():
         yield f"Labels in {name} whose rows the table no longer has, or has with other cells: {count:,}"
-    for typo in summary.get("typos", []):
-        yield TYPO.format(**typo)
 
 
 def _class_lines(summary: Summary) -> Iterator[str]:

@@ -36,7 +36,7 @@ class LabeledFolds:
         labels = read_labels(y, len(rows), self.unlabeled)
         if not 2 <= self.n_splits <= len(labels.rows):
             raise InputError(f"{len(labels.rows)} labels cannot be dealt into {self.n_splits} folds.")
-        by_class = labels.rows[np.argsort(labels.codes, stable=True)]
+        by_class = labels.rows[np.argsort(labels.targets().classes, stable=True)]
         for fold in range(self.n_splits):
             test = np.sort(by_class[fold :: self.n_splits])
             yield np.setdiff1d(rows, test), test

@@ -83,7 +83,7 @@ class Labeler(ClassifierMixin, BaseEstimator):
         labels = self._read_labels(y, source.count_rows(), predictor.classes)
         predicted = np.asarray(results.prediction(source, predictor, self._machine).labels[labels.rows])
         weights = None if sample_weight is None else np.asarray(sample_weight)[labels.rows]
-        return float(np.average(labels.classes[labels.codes] == predicted, weights=weights))
+        return float(np.average(labels.names() == predicted, weights=weights))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_predictor")

@@ -1,7 +1,6 @@
 """The default labeler: scikit-learn's interface over a job."""
 
 import os
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,13 +19,13 @@ from peakspread.estimators.inputs import read_rows_to_fit
 from peakspread.estimators.labeler import SavableLabeler
 from peakspread.estimators.limits import check_parameters
 from peakspread.estimators.matrices import read_pool
-from peakspread.estimators.targets import check_aligned, column_holding
+from peakspread.estimators.targets import check_aligned, column_holding, warn_if_crowded
 from peakspread.job import Job, Settings
 from peakspread.job.base import Explanation
 from peakspread.job.classes import read_classes
 from peakspread.job.findings import RATES, class_lines, findings
 from peakspread.job.job import NO_LABELS, Suspects
-from peakspread.job.summary import TYPO, describe_typos
+from peakspread.labels.annotations import Draw
 from peakspread.labels.given import GivenLabels
 from peakspread.labels.labels import Labels
 from peakspread.labels.vectors import marks_of, read_labels
@@ -129,13 +128,15 @@ class PeakSpreading(SavableLabeler):
             labels, column = self._read_y(y, job.table)
             if column and column in job.encoder.names:
                 raise InputError(f"Column {column!r} was fitted as a feature. Call `fit` to label by it.")
-            labels = labels._replace(audited=job.labels.audited)
-            self._take(job.relabel(labels, self._settings(job.settings.label_column)))
+            self._take(job.relabel(labels.replacing(job.labels), self._settings(job.settings.label_column)))
         return self
 
     def suggest(self, n: int) -> Array:
         """Return the `n` unlabeled rows most worth labeling next, best first, or all there are."""
-        return self._fitted_job.suggest(n)
+        job = self._fitted_job
+        rows = job.suggest(n)
+        self._job = job.asking(rows, Draw.SUGGESTED)
+        return rows
 
     def audit(self, n: int) -> Array:
         """Return `n` random unlabeled rows. Label them without a look at our guess, and `relabel`.
@@ -144,7 +145,7 @@ class PeakSpreading(SavableLabeler):
         """
         job = self._fitted_job
         rows = job.audit(n)
-        self._job = job.auditing(rows)
+        self._job = job.asking(rows, Draw.AUDIT)
         return rows
 
     def suspects(self) -> Suspects:
@@ -246,6 +247,8 @@ class PeakSpreading(SavableLabeler):
             column = column_holding(labels, getattr(y, "name", None), table)
         if not len(labels.rows) and self.classes is None:
             raise InputError(NO_LABELS)
+        if self.unlabeled is None and self.classes is None:
+            warn_if_crowded(labels, table.count_rows())
         return labels, column
 
     def _settings(self, label_column: str | None) -> Settings:
@@ -271,8 +274,6 @@ class PeakSpreading(SavableLabeler):
 
     def _take(self, job: Job) -> None:
         self._job, self._predictor, fit = job, job.predictor, job.fitted
-        for typo in describe_typos(job.labels):
-            warnings.warn(TYPO.format(**typo | {"row": typo["row"] - 1}), stacklevel=3)
         used = set(job.encoder.names) if job.table.columns else set()
         self._inputs = [c if c in used else None for c in job.table.columns if c != job.settings.label_column]
         self.transduction_, self.confidence_, self.isolated_ = (

@@ -1,5 +1,6 @@
 """Check `y` against the frame that it comes with."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import polars as pl
 
 from peakspread.errors import InputError
 from peakspread.labels.labels import Labels
+from peakspread.labels.markers import doubt_of_dominant_label
 from peakspread.numerics.sampling import spread_rows
 from peakspread.sources.source import Source, is_dask
 from peakspread.sources.table import MemoryTable
@@ -25,17 +27,23 @@ def check_aligned(X: Any, y: Any) -> None:
         )
 
 
+def warn_if_crowded(labels: Labels, n_rows: int) -> None:
+    """A fully labeled table with very uneven classes is an ordinary training set, so this does not stop."""
+    if doubt := doubt_of_dominant_label(labels, n_rows):
+        warnings.warn(str(doubt), stacklevel=4)
+
+
 def column_holding(labels: Labels, name: Any, table: Source) -> str | None:
     """The column that a `y` of this `name` was taken from. As a feature, it would give the labels away."""
     if not len(labels.rows):
         return None
     if str(name) in table.columns:
         some = slice(_COMPARED_ROWS)
-        cells, given = table.gather(labels.rows[some])[str(name)], labels.classes[labels.codes[some]].tolist()
+        cells = table.gather(labels.rows[some])[str(name)]
+        given = labels.names(some).tolist()
         # A `y` that was computed from a column has its name too, but other values.
-        if 2 * sum(cell in (label, str(label)) for cell, label in zip(cells, given, strict=True)) > len(
-            given
-        ):
+        n_equal = sum(cell in (label, str(label)) for cell, label in zip(cells, given, strict=True))
+        if 2 * n_equal > len(given):
             return str(name)
     return _column_like(labels, table) if isinstance(table, MemoryTable) else None
 
@@ -44,13 +52,14 @@ def _column_like(labels: Labels, table: MemoryTable) -> str | None:
     """One with a value of its own for each class, and a single other one on the unlabeled rows."""
     some = spread_rows(len(labels.rows), _COMPARED_ROWS)
     others = np.setdiff1d(spread_rows(table.count_rows(), _COMPARED_ROWS), labels.rows, assume_unique=True)
-    codes = labels.codes[some]
+    codes = labels.targets(some).classes
     if len(others) < 2 or len(set(codes)) in (1, len(codes)):  # too few to tell it from a feature
         return None
-    blanks, given = table.gather(others), table.gather(labels.rows[some])
-    for blank in blanks:
+    labeled_cells = table.gather(labels.rows[some])
+    for blank in table.gather(others):
         if not blank.dtype.is_nested() and blank.dtype != pl.Object and blank.n_unique() == 1:
-            pairs = pl.DataFrame({"cell": blank[:1].append(given[blank.name]), "code": np.append(-1, codes)})
+            cells = blank[:1].append(labeled_cells[blank.name])
+            pairs = pl.DataFrame({"cell": cells, "code": np.append(-1, codes)})
             if pairs.n_unique() == pairs["cell"].n_unique() == pairs["code"].n_unique():
                 return str(blank.name)
     return None

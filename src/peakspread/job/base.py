@@ -140,9 +140,7 @@ class BaseJob(ABC):
     def pool_labeling(self) -> Labeling:
         """The pool's results, with the given labels put back."""
         labeling = Labeling(*(values.copy() for values in self.pool_predictions))
-        places = self.places(self.labels.rows)
-        in_pool = places >= 0
-        return Labels(places[in_pool], self.labels.codes[in_pool]).overrule(labeling)
+        return self.labels.at_places(self.places(self.labels.rows)).overrule(labeling)
 
     def probabilities(self, rows: Array) -> Array:
         """What the model says of some rows, of shape (n_rows, n_classes) in the order of `labels.classes`."""

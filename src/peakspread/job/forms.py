@@ -37,7 +37,7 @@ def write_form(
         pl.Series(CHECK, row_keys(cells)),
     ]
     classes = job.labels.classes.tolist()
-    choices = [classes[code] for code in class_order(job.labels.classes) if code not in job.labels.typos]
+    choices = [classes[code] for code in class_order(job.labels.classes)]
     files.write_form(path, name, pl.DataFrame(columns), job.table.dialect, {label_column: choices})
 
 
@@ -45,7 +45,7 @@ def write_filled_form(path: Path, name: str, job: Job, labels: Labels) -> None:
     """These labels of the job's table alone, as a form that still applies when the rows move."""
     columns = {
         ROW: labels.rows + 1,
-        job.settings.label_column or "label": labels.classes[labels.codes].tolist(),
+        job.settings.label_column or "label": labels.names().tolist(),
         ASKED: pl.Series(np.where(np.isin(labels.rows, labels.audited), AUDIT, "")).replace("", None),
         CHECK: row_keys(job.cells(labels.rows).drop(job.settings.label_column or [])),
     }

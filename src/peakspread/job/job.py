@@ -10,7 +10,7 @@ from peakspread.errors import InputError
 from peakspread.job.base import BaseJob
 from peakspread.job.classes import class_shares, class_vectors
 from peakspread.job.settings import Settings
-from peakspread.labels.doubts import settle_doubts
+from peakspread.labels.annotations import Draw
 from peakspread.labels.labels import Labels
 from peakspread.model import learner
 from peakspread.model.assignment import Labeling
@@ -66,19 +66,12 @@ class Job(BaseJob):
         """
         job = copy(self)
         job.settings = settings or self.settings
-        if not len(labels.recent):
-            labels = labels._replace(recent=np.setdiff1d(labels.rows, self.labels.rows, assume_unique=True))
         with job.settings.machine.running():
             job._learn(labels)
         return job
 
-    def _points(self, rows: Array) -> Array:
-        self._sample = self._sample.holding(rows, self.table, self.settings)
-        points = self.index.embed(self._sample.features_of(rows))
-        return np.asarray(points.toarray() if hasattr(points, "toarray") else points)
-
     def _learn(self, labels: Labels) -> None:
-        self._set_labels(settle_doubts(self._with_listed_classes(labels), self._points))
+        self._set_labels(self._with_listed_classes(labels))
         self.examples = self._make_examples()
         can_learn = len(self.example_rows) or self.examples.class_vectors is not None
         self.fit = learner.learn(self.structure, self.examples) if can_learn else None
@@ -169,10 +162,10 @@ class Job(BaseJob):
         is_open = ~np.isin(shuffled, self._distinct_places(self.labels.closed))
         return np.asarray(self.pool[shuffled[is_open][:n]])
 
-    def auditing(self, rows: Array) -> "Job":
-        """The same job, noting that these unlabeled rows were drawn by `audit`."""
+    def asking(self, rows: Array, draw: Draw) -> "Job":
+        """The same job, noting how these unlabeled rows were drawn."""
         job = copy(self)
-        job.labels = self.labels._replace(audited=np.union1d(self.labels.audited, rows))
+        job.labels = self.labels.asking(rows, draw)
         return job
 
     def _distinct_places(self, rows: Array) -> Array:

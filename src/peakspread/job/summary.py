@@ -2,24 +2,18 @@
 
 from typing import Any
 
-import numpy as np
-
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.job.base import BaseJob
 from peakspread.job.findings import RATES, findings
 from peakspread.job.job import Job
 from peakspread.job.tally import LISTED_ROWS, Tally
-from peakspread.labels.labels import Labels, class_order
+from peakspread.labels.labels import class_order
 from peakspread.numerics.arrays import Array
 from peakspread.sources.source import Source
 
 Summary = dict[str, Any]
 NEXT_ROWS = 10
-TYPO = (
-    "Row {row}: {given!r} looks like a slip for {likely!r}, so no other row gets it. "
-    "If it is a class, list the classes."
-)
 
 
 def describe_table(
@@ -36,17 +30,7 @@ def describe_table(
 
 
 def describe_job(job: BaseJob) -> Summary:
-    return describe_table(job.table, job.n_rows, job.encoder, job.left_out) | {
-        "typos": describe_typos(job.labels)
-    }
-
-
-def describe_typos(labels: Labels) -> list[Summary]:
-    """The labels that were taken for slips, and so keep only their own rows."""
-    names, meant = labels.classes.tolist(), labels.slips() if len(labels.typos) else {}
-    at = np.isin(labels.codes, np.intersect1d(labels.typos, list(meant)))
-    pairs = zip(labels.rows[at].tolist(), labels.codes[at].tolist(), strict=True)
-    return [{"row": row + 1, "given": names[code], "likely": names[meant[code]]} for row, code in pairs]
+    return describe_table(job.table, job.n_rows, job.encoder, job.left_out)
 
 
 def describe_tally(tally: Tally, classes: Array) -> Summary:

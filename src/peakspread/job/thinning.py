@@ -10,8 +10,10 @@ FITTED_A_CLASS = 100  # at the least, so that thinning spares a rare class
 
 
 def labels_to_fit(labels: Labels) -> Array:
-    """The positions of a random share of the labels. A typo is never among them."""
-    codes = labels.codes
-    shares = np.maximum(FITTED_LABELS / max(len(codes), 1), FITTED_A_CLASS / np.bincount(codes).clip(1))
-    drawn = np.random.default_rng(0).random(len(codes), np.float32) < shares[codes]
-    return np.flatnonzero(drawn & ~np.isin(codes, labels.typos))
+    """The positions in `labels.rows` of a random share of the labels, which for most tables is all."""
+    n_labels = len(labels.rows)
+    if n_labels <= FITTED_LABELS:
+        return np.arange(n_labels)
+    class_shares = np.maximum(FITTED_LABELS / n_labels, FITTED_A_CLASS / labels.counts().clip(1))
+    chances = np.random.default_rng(0).random(n_labels, np.float32)
+    return np.flatnonzero(chances < class_shares[labels.codes])

@@ -1,1 +1,1 @@
-"""The labels that the user gave."""
+"""Read labels. Every source produces `Annotations`, and `Labels` says what they come to."""

@@ -7,11 +7,13 @@ import numpy as np
 import polars as pl
 
 from peakspread.errors import InputError
+from peakspread.labels.annotations import Annotations, Answer, Voter, concatenate
 from peakspread.labels.classes import Classes, LabelColumn, find_label_column
 from peakspread.labels.identifiers import find_id_column, identifiers
 from peakspread.labels.label_files import CHECK, ROW, LabelFile, read_label_file
-from peakspread.labels.labels import Labels, make_labels, noting_typos
+from peakspread.labels.labels import Labels
 from peakspread.labels.placing import Placer
+from peakspread.labels.spelling import refuse_typos
 from peakspread.numerics.arrays import Array
 from peakspread.sources.names import matching
 from peakspread.sources.table import Table
@@ -46,14 +48,19 @@ class GivenLabels:
         ]
         self.identifiers = self._identifiers(table, id_column)
         self.id_columns = matching([id_column], table.columns) if id_column else []
-        self.n_changed = 0  # labels that a later file corrected
         self.lost: dict[str, int] = {}  # for a file, its labels of rows that the table does not have
         columns = [own, *(LabelColumn([file.labels]) for file in self.files)]
         for cells in columns:
-            cells.sort_out(self.n_rows, unlabeled, list(map(str, classes or ())), mostly_labeled)
+            if unlabeled is None:
+                cells.drop_usual_markers(self.n_rows, list(map(str, classes or ())), mostly_labeled)
+            else:
+                cells.drop_stated_markers(unlabeled)
         self.blanks = sum((c.blanks() for c in columns[1:] if c.counts.total() == self.n_rows), own.blanks())
         placer = Placer(table, self.n_rows, self.column, id_column, pictures)
-        labels = self._merged(columns, Classes(columns, classes or ()), placer)
+        labels = Labels(self._annotations(columns, Classes(columns, classes or ()), placer))
+        self.n_changed = labels.count_corrections()
+        if not classes:
+            refuse_typos(dict(zip(labels.classes.tolist(), labels.counts().tolist(), strict=True)))
         self.labels = labels.within(classes) if classes else labels
 
     def _identifiers(self, table: Table, stated: str | None) -> pl.DataFrame:
@@ -70,10 +77,8 @@ class GivenLabels:
             find_id_column(stated, table.columns)
         return pl.DataFrame()
 
-    def _merged(self, columns: list[LabelColumn], classes: Classes, placer: Placer) -> Labels:
-        rows, codes = classes.of(columns[0])
-        maybe_two = classes.in_two_cases(columns[0])
-        audited = skipped = recent = np.empty(0, np.int64)
+    def _annotations(self, columns: list[LabelColumn], classes: Classes, placer: Placer) -> Annotations:
+        parts = [Annotations.of(Voter(self.column or ""), *classes.of(columns[0]), classes.names)]
         found = [classes.of(cells) for cells in columns[1:]]
         used = [
             np.union1d(lines, f.skipped.arg_true()) for f, (lines, _) in zip(self.files, found, strict=True)
@@ -89,30 +94,13 @@ class GivenLabels:
             row_of[used[at]] = placed[at]
             if n_lost := int((row_of[lines] < 0).sum()):
                 self.lost[file.name] = n_lost
-            recent, new = _one_a_row(file, row_of[lines], new, classes.names)
-            rows, codes = self._corrected(rows, codes, recent, new)
-            audited = np.union1d(audited, row_of[file.audited.to_numpy()])
-            skipped = np.union1d(skipped, row_of[file.skipped.to_numpy()])
-            for spellings in classes.in_two_cases(columns[at + 1]):
-                if all((row_of[where] >= 0).all() for where in spellings.values()):
-                    maybe_two.append({name: row_of[where] for name, where in spellings.items()})
-        # A class whose last label was corrected is gone.
-        kept = np.flatnonzero(np.bincount(codes))
-        labels = make_labels(rows, np.searchsorted(kept, codes), classes.names[kept])
-        suspects = classes.names[[classes.code_of[text] for cells in columns for text in cells.suspects]]
-        return noting_typos(labels)._replace(
-            audited=np.intersect1d(audited, rows) if len(audited) else audited,
-            skipped=np.setdiff1d(skipped[skipped >= 0], rows) if len(skipped) else skipped,
-            recent=recent,
-            maybe_markers=tuple(np.flatnonzero(np.isin(labels.classes, suspects))),
-            maybe_two=tuple(maybe_two),
-        )
-
-    def _corrected(self, rows: Array, codes: Array, new_rows: Array, new_codes: Array) -> tuple[Array, Array]:
-        _, old, new = np.intersect1d(rows, new_rows, assume_unique=True, return_indices=True)
-        self.n_changed += int((codes[old] != new_codes[new]).sum())
-        rows, first = np.unique(np.concatenate([new_rows, rows]), return_index=True)
-        return rows, np.concatenate([new_codes, codes])[first]
+            _one_a_row(file, row_of[lines], new, classes.names)
+            voter, draws = Voter(file.name), file.draws
+            skips = row_of[file.skipped.to_numpy()]
+            parts.append(Annotations.of(voter, skips[skips >= 0], answers=Answer.SKIPPED, steps=at + 1))
+            part = Annotations.of(voter, row_of[lines], new, classes.names, draws=draws[lines], steps=at + 1)
+            parts.append(part[part.rows >= 0])
+        return concatenate(parts) if self.files else parts[0]
 
 
 def _one_a_row(file: LabelFile, rows: Array, codes: Array, names: Array) -> tuple[Array, Array]:

@@ -4,12 +4,15 @@ import os
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from peakspread.columns.values import word_keys
 from peakspread.errors import InputError
+from peakspread.labels.annotations import DRAW_NAMED
 from peakspread.labels.classes import LABEL_NAMES
 from peakspread.labels.matching import KEY
+from peakspread.numerics.arrays import Array
 from peakspread.sources.files import Dialect, ReadOptions, Table, open_table, unguarded
 from peakspread.sources.names import listed, matching, numbered_names
 from peakspread.sources.table import as_text
@@ -25,7 +28,7 @@ class LabelFile(NamedTuple):
     labels: pl.Series
     others: pl.DataFrame  # its other columns, which say what row each line is about
     skipped: pl.Series
-    audited: pl.Series
+    draws: Array
 
     def words(self, name: str) -> pl.Series | None:
         return words_of(self.others, name)
@@ -55,7 +58,9 @@ def read_label_file(source: str, table: Table, label_column: str | None, n_rows:
         unguarded(labels),
         pl.DataFrame([unguarded(column) for column in others if column.name not in marks.columns]),
         no if skip is None else ~skip.is_in(_NO),
-        no if asked is None else asked == AUDIT,
+        np.zeros(len(labels), np.int8)
+        if asked is None
+        else asked.replace_strict(DRAW_NAMED, default=0).to_numpy(),
     )
 
 

@@ -61,6 +61,7 @@ def with_store(given: Labels, path: str, table: Table, label_column: str | None)
             f"{ledger.n_lost:,} of the labels in {path} are unused: their rows are gone or changed."
         )
     overlay = Overlay(entries, given)
+    overlay.refuse_two_cases()
     if overlay.n_removed:
         table.notes.append(
             f"{overlay.n_removed:,} of the given labels are unused: {path} deletes their class."

@@ -1,53 +1,50 @@
-"""Tell the values that mean "unlabeled" from the classes, by their look and their counts.
-
-A value that may be either is refused. One that is only suspect is left to the features (`doubts`).
-"""
+"""Tell the values that mean "unlabeled" from the classes. Where a value may be either, stop and ask."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping
+from enum import Enum, auto
 from typing import NamedTuple
 
 from peakspread.errors import InputError
+from peakspread.labels.labels import Labels
+from peakspread.sources.missing import MARKS, is_placeholder
 
-# A text file has no null, so programs write these. In Python they are words like any other.
-_NULLS = re.compile(r"\?|#?N/A|n/a|NA|na|NaN|nan|NAN|null|Null|NULL|<NA>")
-_FILLER = re.compile(
-    r"(?i)[\W_]*(unknown|un_?labell?ed|no[t _]*label(l?ed)?|missing|to ?do|tbd|n/?a|nan|null)[\W_]*"
-    r"|[-?._–—？]+"
+_WORDS_FOR_UNLABELED = re.compile(
+    r"(?i)[\W_]*(unknown|un(_?labell?ed|assigned|classified|sorted)|no[t _]*label(l?ed)?|missing|to ?do|tbd"
+    r"|unbekannt|inconnu|desconocido|неизвестно|未知|未标注|不明)[\W_]*|[-?._–—？]+|99+"
 )
 _LARGEST_UNSIGNED = [2**bits - 1 for bits in (8, 16, 32, 64)]  # what -1 becomes in such a type
-_DWARFS = 5  # times the rows of the largest class
-_FEW = 10
+_MANY_ONES = 10
+_NEARLY_ALL = 0.9
+_NEXT_TO_ALL = 0.99
 
 
-class Marks(NamedTuple):
-    markers: set[str]
-    suspects: set[str]
+class _Verdict(Enum):
+    UNLABELED = auto()
+    CLASS = auto()
+    EITHER = auto()
 
 
-class _Census(NamedTuple):
-    """One value of a column, beside the rest."""
-
-    value: str
-    n_cells: int
-    classes: Mapping[str, int]  # the other values that look like no marker
-    n_empty: int
+class _Column(NamedTuple):
+    counts: Mapping[str, int]  # of the filled cells
     n_rows: int
 
     @property
-    def leads(self) -> bool:
-        """Whether it is a more common way than an empty cell to leave a row unlabeled."""
-        return self.n_cells > self.n_empty
+    def n_empty(self) -> int:
+        return self.n_rows - sum(self.counts.values())
 
-    @property
-    def dwarfs(self) -> bool:
-        return self.n_cells >= max(_DWARFS * max(self.classes.values(), default=0), self.n_rows / _FEW)
+    def fills_most(self, value: str) -> bool:
+        return 2 * self.counts[value] > self.n_rows
 
-    @property
-    def numbers(self) -> set[int]:
-        """The classes, if all are whole numbers."""
-        return set(map(int, self.classes)) if all(map(_is_whole, self.classes)) else set()
+    def is_most_common(self, value: str) -> bool:
+        others = (count for other, count in self.counts.items() if other != value)
+        return self.counts[value] > max([self.n_empty, *others])
+
+    def classes_beside(self, value: str) -> list[str]:
+        return [other for other in self.counts if other != value and not is_placeholder(other)]
+
+    def numbers_beside(self, value: str) -> set[int]:
+        return {int(other) for other in self.counts if other != value and _is_whole(other)}
 
 
 def bare(text: str) -> str:
@@ -55,102 +52,100 @@ def bare(text: str) -> str:
     return re.sub(r"^(-?\d+)[.,](00?|0+e\+00)$", r"\1", text.strip().replace("−", "-"))
 
 
-def find_marks(counts: Mapping[str, int], n_rows: int, listed: Collection[str], in_file: bool) -> Marks:
-    """`counts` are of the `bare` values of the filled cells. A `listed` value is known to be a class."""
-    odd = {value for value in counts if value not in listed and _is_odd(value, counts)}
-    classes = {value: count for value, count in counts.items() if value not in odd}
-    marks, n_empty = Marks(set(), set()), n_rows - sum(counts.values())
-    for value in sorted(odd, key=lambda value: (-counts[value], value)):
-        census = _Census(value, counts[value], classes, n_empty, n_rows)
-        by_custom = value == "-1" or (in_file and _NULLS.fullmatch(value))
-        if listed and (by_custom or (_is_code(value) and census.leads)):
-            verdict: bool | None = True
-        elif value == "-1":
-            verdict = _minus_one_in_file(census) if in_file else _minus_one_in_python(census)
-        else:
-            verdict = _null(census) if by_custom else _other(census)
-        if verdict is None:
-            raise ambiguous(value, f"fills {census.n_cells:,} of {n_rows:,} rows")
-        (marks.markers if verdict else marks.suspects).add(value)
-    if len(classes) > 1 and not listed:
-        (top, most), (second, next_most) = Counter(classes).most_common(2)
-        census = _Census(top, most, {second: next_most}, n_rows - sum(classes.values()), n_rows)
-        # Beside far more empty cells it was typed as a label, however lopsided the classes.
-        if (census.dwarfs and 2 * most > census.n_empty) or (census.leads and most > 2 * next_most):
-            marks.suspects.add(top)
-    return marks
+def find_markers(counts: Mapping[str, int], n_rows: int, listed: Collection[str], in_file: bool) -> set[str]:
+    """The values that mean "unlabeled". `counts` are of the `bare` values of a column's filled cells."""
+    column = _Column(counts, n_rows)
+    markers = set()
+    for value in sorted(counts.keys() - listed, key=lambda value: (-counts[value], value)):
+        verdict = _beside_listed(value, column, in_file) if listed else _judge(value, column, in_file)
+        if verdict is _Verdict.EITHER:
+            raise ambiguous(value, counts[value], n_rows)
+        if verdict is _Verdict.UNLABELED:
+            markers.add(value)
+    return markers
 
 
-def ambiguous(value: object, why: str) -> InputError:
-    shown = value if re.fullmatch(r"[-\w./]+", str(value)) else f'"{value}"'
+def doubt_of_dominant_label(labels: Labels, n_rows: int) -> InputError | None:
+    """The question to ask if one label of three or more fills nearly all rows, and next to none lack one."""
+    counts = labels.counts()
+    if len(counts) < 3 or counts.max() < _NEARLY_ALL * n_rows or counts.sum() < _NEXT_TO_ALL * n_rows:
+        return None
+    return ambiguous(str(labels.classes[counts.argmax()]), int(counts.max()), n_rows)
+
+
+def ambiguous(value: str, count: int, n_rows: int) -> InputError:
+    shown = value if re.fullmatch(r"[-\w./]+", value) else f'"{value}"'
     return InputError(
-        f"The label {value!r} {why}, so it may be a class or may mean unlabeled. "
-        f"Set `unlabeled` to {value!r} if it means that, and to '' if it is a class.",
+        f"The label {value!r} fills {count:,} of {n_rows:,} rows, so it may be a class or may mean "
+        f"unlabeled. Set `unlabeled` to {value!r} if it means that, and to '' if it is a class.",
         f"unlabeled {shown}",
         'unlabeled ""',
     )
 
 
+def _judge(value: str, column: _Column, in_file: bool) -> _Verdict:
+    if value == "-1":
+        return _minus_one(column, in_file)
+    if in_file and _is_null(value):
+        return _null(value, column)
+    is_code = _is_code(value, column)
+    if is_code and column.fills_most(value) and len(column.classes_beside(value)) > 1:
+        return _Verdict.UNLABELED
+    is_word = is_placeholder(value) or _WORDS_FOR_UNLABELED.fullmatch(value)
+    is_sign = value == "-" and "+" in column.counts
+    if (is_code or is_word) and not is_sign and column.is_most_common(value) and len(column.counts) > 1:
+        return _Verdict.EITHER
+    return _Verdict.CLASS
+
+
+def _beside_listed(value: str, column: _Column, in_file: bool) -> _Verdict:
+    """A value that is not among the listed classes is a usual marker, or is refused later as a label."""
+    is_marker = value == "-1" or (in_file and _is_null(value)) or _is_code(value, column)
+    return _Verdict.UNLABELED if is_marker else _Verdict.CLASS
+
+
+def _is_null(value: str) -> bool:
+    """A text file has no null, so programs write these. `None` and `Na` are often classes."""
+    return value in ("?", "na", "NAN", "Null") or (value in MARKS and value != "None")
+
+
+def _null(value: str, column: _Column) -> _Verdict:
+    """Of the nulls, people also type NA, N/A and null as the name of a class."""
+    word = value.lower()
+    if word not in ("na", "n/a", "null") or column.fills_most(value):
+        return _Verdict.UNLABELED
+    is_typed = word == "n/a" or column.counts[value] < column.n_empty
+    # As NA for North America, beside EU and APAC.
+    is_abbreviation = value == "NA" and any(
+        re.fullmatch("[A-Z]{2,5}", name) for name in column.classes_beside(value)
+    )
+    return _Verdict.EITHER if is_typed or is_abbreviation else _Verdict.UNLABELED
+
+
+def _minus_one(column: _Column, in_file: bool) -> _Verdict:
+    """It is scikit-learn's marker, but also a point on a scale, and the other class of an SVM."""
+    numbers = column.numbers_beside("-1")
+    n_nulls = sum(count for value, count in column.counts.items() if _is_null(value))
+    is_outnumbered = column.counts["-1"] < column.n_empty + n_nulls
+    if not numbers:
+        return _Verdict.CLASS if in_file and is_outnumbered else _Verdict.UNLABELED
+    if is_outnumbered or min(numbers) < 0:
+        return _Verdict.CLASS if in_file and not column.fills_most("-1") else _Verdict.EITHER
+    if numbers == {1} and (in_file or column.counts["1"] >= max(_MANY_ONES, column.n_rows / 20)):
+        return _Verdict.EITHER
+    return _Verdict.CLASS if in_file and not column.fills_most("-1") else _Verdict.UNLABELED
+
+
+def _is_code(value: str, column: _Column) -> bool:
+    """Whether it is a column's only negative number, or 255 or the like far above the other numbers."""
+    if not _is_whole(value):
+        return False
+    number = int(value)
+    others = column.numbers_beside(value) - {-1}
+    if number < 0:
+        return all(other >= 0 and other != -number for other in others)
+    return number in _LARGEST_UNSIGNED and all(2 * other < number for other in others)
+
+
 def _is_whole(value: str) -> bool:
     return bool(re.fullmatch(r"-?[0-9]{1,20}", value))
-
-
-def _is_code(value: str) -> bool:
-    """Of the odd values, those that nobody names a class. A survey's 99 may stand for "other"."""
-    return _is_whole(value) and not value.startswith("9")
-
-
-def _is_odd(value: str, counts: Mapping[str, int]) -> bool:
-    """Whether it looks like a marker: a word for "none", or a round number far from the classes' codes."""
-    if not _is_whole(value):
-        return bool(_FILLER.fullmatch(value)) and "+" not in counts
-    number = int(value)
-    if number == -1:
-        return True
-    if not (number < 0 or number in _LARGEST_UNSIGNED or re.fullmatch("99+", value)):
-        return False
-    others = [int(other) for other in counts if _is_whole(other) and other not in (value, "-1")]
-    return all(0 <= other != -number if number < 0 else 2 * other < number for other in others)
-
-
-# Each of these says True for a marker, False for a class, and None where it may be either.
-
-
-def _null(census: _Census) -> bool | None:
-    """NA is a marker, unless it is written like EU beside it, or was typed as often as a class."""
-    value = census.value
-    if census.dwarfs or not value.isalpha():
-        return True
-    fits_in = any(
-        name.isalpha()
-        and (name.isupper(), name.islower()) == (value.isupper(), value.islower())
-        and len(value) <= 2 <= len(name) <= 5
-        for name in census.classes
-    )
-    was_typed = census.n_cells < census.n_empty and 2 * census.n_cells >= min(
-        census.classes.values(), default=0
-    )
-    return None if fits_in or was_typed else True
-
-
-def _minus_one_in_file(census: _Census) -> bool | None:
-    if not census.leads:
-        return None if census.dwarfs and census.classes else False
-    if census.numbers == {1}:
-        return None
-    return 2 * census.n_cells > census.n_rows or (not census.numbers)
-
-
-def _minus_one_in_python(census: _Census) -> bool | None:
-    """It is scikit-learn's marker, so only a scale that lacks its -1 casts doubt."""
-    numbers = census.numbers
-    if numbers == {1} and census.leads:  # the two classes of an SVM, or one class with a few labels
-        return None if sum(census.classes.values()) >= max(_FEW, census.n_rows / 20) else True
-    is_scale = 1 in numbers and all(-number in numbers for number in numbers - {1})
-    return None if is_scale and (-2 in numbers or not census.leads) and not census.dwarfs else True
-
-
-def _other(census: _Census) -> bool | None:
-    if not (census.leads and census.dwarfs and census.classes):
-        return False
-    return True if _is_code(census.value) and len(census.classes) > 1 else None

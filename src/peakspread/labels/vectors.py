@@ -9,10 +9,10 @@ import narwhals as nw
 import numpy as np
 
 from peakspread.errors import InputError
-from peakspread.labels.labels import Labels, check_class_count, make_labels, noting_typos
-from peakspread.labels.markers import Marks, bare, find_marks
+from peakspread.labels.labels import Labels, check_class_count
+from peakspread.labels.markers import bare, find_markers
 from peakspread.labels.runs import SEVERAL, Run, coded_rows, count_values, run_of_array
-from peakspread.labels.spelling import refuse_several
+from peakspread.labels.spelling import refuse_several, refuse_typos
 from peakspread.numerics.arrays import Array
 from peakspread.sources.source import is_dask
 
@@ -31,16 +31,15 @@ def read_labels(y: Any, n_rows: int, unlabeled: Any = None, classes: Iterable[An
         raise InputError("Unknown label type: y is continuous or infinite. Labels must name classes.")
     check_class_count(len(counts) // 2)
     listed = set(marks_of(classes) or ())
-    marks = _find_marks(counts, n_rows, unlabeled, listed)
-    names = [value for value in counts if _text(value) not in marks.markers]
-    if not names:
+    markers = _find_markers(counts, n_rows, unlabeled, listed)
+    counts = {value: count for value, count in counts.items() if _text(value) not in markers}
+    if not counts:
         return Labels()
     if not listed:
-        refuse_several([name for name in names if isinstance(name, str)])
-    rows, codes = coded_rows(runs, {name: code for code, name in enumerate(names)})
-    labels = make_labels(rows, codes, _of_one_kind(names, {run.dtype for run in runs}))
-    suspects = [code for code, name in enumerate(labels.classes.tolist()) if _text(name) in marks.suspects]
-    return noting_typos(labels)._replace(maybe_markers=tuple(suspects))
+        refuse_several([name for name in counts if isinstance(name, str)])
+        refuse_typos(counts)
+    rows, codes = coded_rows(runs, {name: code for code, name in enumerate(counts)})
+    return Labels.of(rows, codes, _of_one_kind(list(counts), {run.dtype for run in runs}))
 
 
 def marks_of(values: Any) -> list[str] | None:
@@ -51,13 +50,13 @@ def marks_of(values: Any) -> list[str] | None:
     return [_text(value) for value in ([values] if is_one else values)]
 
 
-def _find_marks(counts: dict[Any, int], n_rows: int, unlabeled: Any, listed: set[str]) -> Marks:
+def _find_markers(counts: dict[Any, int], n_rows: int, unlabeled: Any, listed: set[str]) -> set[str]:
     if (stated := marks_of(unlabeled)) is not None:
-        return Marks(set(stated), set())
+        return set(stated)
     by_text: Counter[str] = Counter()
     for value, count in counts.items():
         by_text[_text(value)] += count
-    return find_marks(by_text, n_rows, listed, in_file=False)
+    return find_markers(by_text, n_rows, listed, in_file=False)
 
 
 def _text(value: Any) -> str:

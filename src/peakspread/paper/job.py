@@ -7,7 +7,6 @@ import numpy as np
 from peakspread.errors import InputError
 from peakspread.features import Features
 from peakspread.job import BaseJob, Settings
-from peakspread.labels.doubts import settle_doubts
 from peakspread.labels.labels import Labels
 from peakspread.model.assignment import Labeling, label_rows
 from peakspread.model.classifier import Classifier
@@ -32,8 +31,7 @@ class PaperJob(BaseJob):
             raise InputError("The paper's method runs only on the CPU.", "device cpu")
         super().__init__(table, settings, labels, np.arange(n_rows), n_rows)
         with machine.running():
-            labels = self._with_listed_classes(labels)
-            self._set_labels(settle_doubts(labels, lambda rows: self.features_of(rows).dense()))
+            self._set_labels(self._with_listed_classes(labels))
             self._fit()
 
     def _fit(self) -> None:

@@ -17,7 +17,7 @@ from peakspread.columns.choice import Overrides
 from peakspread.embedding.cache import cache_folder
 from peakspread.job import Job, Settings
 from peakspread.job.output import Output
-from peakspread.labels.labels import make_labels
+from peakspread.labels.labels import Labels
 from peakspread.numerics.arrays import Array
 from peakspread.report import write_report
 from peakspread.sources.table import MemoryTable
@@ -33,7 +33,7 @@ def run(options: Namespace) -> None:
         [draws.choice(np.flatnonzero(truth == d), _LABELS_A_CLASS, replace=False) for d in digits], None
     )
     cells = pl.DataFrame({"pixels": X.astype(np.float32), "picture": list(map(_png, X))})
-    labels = make_labels(given, truth[given], digits)
+    labels = Labels.of(given, truth[given], digits)
 
     started = time.perf_counter()
     job = Job(MemoryTable("digits", cells), Settings(overrides=Overrides(ignore=["picture"])), labels)

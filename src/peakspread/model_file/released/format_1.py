@@ -9,7 +9,7 @@ from peakspread.columns.encoder import Encoder
 from peakspread.columns.kinds import KINDS, CategoryColumn, Column
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.values import Notation
-from peakspread.labels.labels import class_array
+from peakspread.labels.annotations import class_array
 from peakspread.model_file.record import SavedModel
 from peakspread.model_file.released.format_1_columns import read_column
 from peakspread.model_file.released.format_1_numbers import OldColumn, migrate_classifier
