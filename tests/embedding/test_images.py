@@ -141,7 +141,8 @@ def test_what_is_transparent_gets_a_background_that_hides_nothing(inks, expected
 
 
 @pytest.mark.parametrize(
-    ("size", "expected"), [((50, 50), (224, 224)), ((420, 594), (182, 280)), ((9000, 10), (3584, 14))]
+    ("size", "expected"),
+    [((50, 50), (224, 224)), ((420, 594), (224, 322)), ((800, 100), (896, 112)), ((9000, 10), (7168, 14))],
 )
 def test_the_model_sees_the_whole_picture_in_its_proportions(size, expected):
     page = Image.new("RGB", size, "white")

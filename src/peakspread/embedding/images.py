@@ -30,7 +30,7 @@ SIDE = 224  # pixels, of the squares that the model was trained on
 _REVISIONS = {DEFAULT_IMAGE_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
 _FILES = ("config.json", "model.safetensors")
 _PATCH = 14  # the model reads a picture in squares of so many pixels a side
-_N_PATCHES = (SIDE // _PATCH) ** 2
+_MOST_PATCHES = 512  # as in two squares, which bounds the time that a long strip takes
 # Of red, green and blue in ImageNet. The model expects its pixels standardized by them.
 _MEAN = (0.485, 0.456, 0.406)
 _STD = (0.229, 0.224, 0.225)
@@ -53,14 +53,15 @@ class Preparation(NamedTuple):
 
 
 def _whole(picture: "Image") -> "Image":
-    """All of the picture in RGB and in its own proportions, with about as many patches as a square has."""
-    across = round(math.sqrt(_N_PATCHES * picture.width / picture.height))
-    across = min(max(across, 1), _N_PATCHES)
-    down = round(_N_PATCHES / across)
+    """All of the picture in RGB and in its proportions. The shorter side is `SIDE`, or less in a strip."""
+    usual_scale = SIDE / _PATCH / min(picture.size)  # in patches a pixel
+    largest_scale = math.sqrt(_MOST_PATCHES / (picture.width * picture.height))
+    scale = min(usual_scale, largest_scale)
+    across, down = (min(max(round(scale * side), 1), _MOST_PATCHES) for side in picture.size)
     return as_seen(picture).resize((across * _PATCH, down * _PATCH))
 
 
-WHOLE = Preparation("whole", _whole)
+WHOLE = Preparation("whole picture", _whole)
 
 
 def embed_images(
