@@ -53,10 +53,13 @@ def map_batches(
     client: Any, work: Callable[[Batch], Result], batches: Iterator[Batch], columns: Sequence[str]
 ) -> Iterator[tuple[Batch, Result]]:
     """Yield each batch with its result, in order. Only `columns` travel to the workers."""
-    task, window = _share(client, work), min(2 * sum(client.nthreads().values()) + 1, _MOST_IN_FLIGHT)
+    task = _share(client, work)
+    n_threads = sum(client.nthreads().values())
+    window = min(2 * n_threads + 1, _MOST_IN_FLIGHT)
     running: deque[tuple[Batch, Any]] = deque()
     for batch in batches:
-        running.append((batch, _submit(client, task, Batch(batch.start, batch.cells[list(columns)]))))
+        sent = Batch(batch.start, batch.cells[list(columns)])
+        running.append((batch, _submit(client, task, sent)))
         if len(running) >= window:
             done, future = running.popleft()
             yield done, future.result()

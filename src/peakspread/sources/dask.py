@@ -22,10 +22,12 @@ class DaskSource(Source):
     """`read` turns a partition into cells, and refuses bad ones. It runs on the workers."""
 
     def __init__(self, table: Any, read: Callable[[Any], Cells], columns: list[str]) -> None:
-        self._read, self.columns = read, columns
+        self._read = read
+        self.columns = columns
         if isinstance(table, da.Array):
             table = table.rechunk({1: -1}) if table.numblocks[1] > 1 else table
-            self._partitions, self.sizes = list(table.to_delayed().ravel()), table.chunks[0]
+            self._partitions = list(table.to_delayed().ravel())
+            self.sizes = table.chunks[0]
         else:
             with config.set({"optimization.tune.active": False}):  # it would merge small partitions
                 self._partitions = table.to_delayed()
@@ -58,18 +60,14 @@ class DaskSource(Source):
         """Return `work(cells, shared, own[i])` of each partition i, as a lazy array like `empty`."""
         # One node of the graph holds what is shared, so a worker gets it once, and again if it restarts.
         shared = delayed(shared, traverse=False)
-        parts = [
-            da.from_delayed(
-                self._task(
-                    at, work, shared, *(delayed(x, traverse=False) for x in own[at : at + 1]), empty=empty
-                ),
-                (size, *empty.shape[1:]),
-                meta=empty,
-            )
-            for at, size in enumerate(self.sizes)
-        ]
+        parts = []
+        for at, size in enumerate(self.sizes):
+            own_arguments = [delayed(argument, traverse=False) for argument in own[at : at + 1]]
+            task = self._task(at, work, shared, *own_arguments, empty=empty)
+            parts.append(da.from_delayed(task, (size, *empty.shape[1:]), meta=empty))
         # Unlike `concatenate`, this keeps the empty partitions, so the result lines up with the table.
-        name, rest = f"peakspread-{parts[0].name}", (0,) * (empty.ndim - 1)
+        name = f"peakspread-{parts[0].name}"
+        rest = (0,) * (empty.ndim - 1)
         layer: Any = {(name, at, *rest): (part.name, 0, *rest) for at, part in enumerate(parts)}
         graph = HighLevelGraph.from_collections(name, layer, parts)
         return da.Array(graph, name, (self.sizes, *((n,) for n in empty.shape[1:])), meta=empty)

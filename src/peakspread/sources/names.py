@@ -33,7 +33,8 @@ def free_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     used = {plain_name(name) for name in taken}
     result = []
     for name in names:
-        free, number = name, 1
+        free = name
+        number = 1
         while plain_name(free) in used:
             number += 1
             free = f"{name}_{number}"

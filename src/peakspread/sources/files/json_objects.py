@@ -25,7 +25,8 @@ class JsonTable(MemoryTable):
         # Kept to be written back: a frame would lose absent keys and the types in a mixed column.
         self.objects: list[str] = []
         records = []
-        for record, source in _objects(name, text[1:-1] if text[:1] + text[-1:] == "[]" else text):
+        is_array = text.startswith("[") and text.endswith("]")
+        for record, source in _objects(name, text[1:-1] if is_array else text):
             records.append(dict(_leaves(record)))
             self.objects.append(re.sub(r"[\r\n]\s*", " ", source))
         if not any(records):
@@ -48,7 +49,9 @@ read = JsonTable
 
 def _objects(name: str, text: str) -> Iterator[tuple[dict[str, Any], str]]:
     """Each object, and its text."""
-    decoder, end, number = json.JSONDecoder(), 0, 0
+    decoder = json.JSONDecoder()
+    end = 0
+    number = 0
     while (gap := _BETWEEN_OBJECTS.match(text, end)) and (start := gap.end()) < len(text):
         number += 1
         try:

@@ -24,10 +24,9 @@ class ArrayTable(Table):
 
     def _read(self) -> Iterator[pl.DataFrame]:
         size = batch_rows(len(self.columns))
+        native_type = self._array.dtype.newbyteorder("=")
         for start in range(0, len(self._array), size):
-            values = np.array(
-                self._array[start : start + size], self._array.dtype.newbyteorder("="), order="F"
-            )
+            values = np.array(self._array[start : start + size], native_type, order="F")
             yield pl.DataFrame(values, self.columns, orient="row")
 
     def count_rows(self) -> int:

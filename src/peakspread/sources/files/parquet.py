@@ -19,7 +19,8 @@ from peakspread.sources.table import Parts, ReadOptions, Table, batch_rows
 class ParquetTable(Table):
     def __init__(self, name: str, path: Path, options: ReadOptions) -> None:
         self.pieces = pieces_of(name, path) if path.is_dir() else [Piece(path, {})]
-        schemas, self._sizes = [], []
+        schemas = []
+        self._sizes: list[int] = []
         for piece in self.pieces:
             with _opened(piece.file) as parquet:
                 schemas.append(parquet.schema_arrow)
@@ -46,30 +47,31 @@ class ParquetTable(Table):
         """A table for each file that has rows. Another process can read it, and keeps none of it."""
         for piece, size, stop in zip(self.pieces, self._sizes, accumulate(self._sizes), strict=True):
             part = copy(self)
-            part.pieces, part._sizes = [piece._replace(file=piece.file.resolve())], [size]
-            part.first_row, part.notes, part._kept, part._may_keep = stop - size, [], None, False
+            part.pieces = [piece._replace(file=piece.file.resolve())]
+            part._sizes = [size]
+            part.first_row = stop - size
+            part.notes = []
+            part._kept = None
+            part._may_keep = False
             if size:
                 yield part
 
     def _read_columns(self, names: list[str]) -> Iterator[pl.DataFrame]:
         renamed = dict(zip(self.header, self.columns, strict=True))
         types = {name: _plain_type(self.schema.field(name).type) for name in names}
-        n_rows, threaded = (
-            self.first_row,
-            pl.thread_pool_size() >= pa.cpu_count() > 1,
-        )  # unless the cores are limited
+        threaded = pl.thread_pool_size() >= pa.cpu_count() > 1  # unless the cores are limited
+        n_rows = self.first_row
         for file, partition in self.pieces:
             with _opened(file) as parquet:
                 stored = [name for name in parquet.schema_arrow.names if name in types]
                 size = batch_rows(_values_a_row(parquet.metadata))
                 try:
                     for batch in parquet.iter_batches(size, columns=stored or None, use_threads=threaded):
-                        columns = {
-                            renamed[name]: (
-                                batch[name] if name in stored else pa.repeat(partition.get(name), len(batch))
-                            ).cast(kind)
-                            for name, kind in types.items()
-                        }
+                        columns = {}
+                        for name, kind in types.items():
+                            is_stored = name in stored
+                            cells = batch[name] if is_stored else pa.repeat(partition.get(name), len(batch))
+                            columns[renamed[name]] = cells.cast(kind)
                         yield pl.DataFrame(pa.record_batch(columns))
                         n_rows += len(batch)
                 except (pa.ArrowException, OSError) as error:

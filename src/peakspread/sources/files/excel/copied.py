@@ -35,7 +35,8 @@ def write(path: Path, table: SheetTable, parts: Parts) -> None:
 def _edited_parts(
     source: ZipFile, table: SheetTable, names: list[str], rows: dict[int, Any]
 ) -> dict[str, bytes]:
-    width, written = len(table.header), []
+    width = len(table.header)
+    written = []
     with source.open(table.part) as stream:
         events = etree.iterparse(stream, tag="{*}row")
         # One row at a time, since a whole sheet as elements would take gigabytes.
@@ -53,9 +54,8 @@ def _edited_parts(
     for link in sheet.iter("{*}tablePart"):
         part = package.referred_part(link, package.related_parts(source, table.part))
         definition = package.parse(source, part)
-        if definition.get("tableType") != "queryTable" and _widen(
-            definition, table.header_row, width, len(names)
-        ):
+        is_query = definition.get("tableType") == "queryTable"
+        if not is_query and _widen(definition, table.header_row, width, len(names)):
             _add_table_columns(definition.find("{*}tableColumns"), names)
             edited[part] = _serialized(definition)
     return edited

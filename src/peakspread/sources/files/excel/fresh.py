@@ -1,6 +1,5 @@
 """Write a table to a new workbook. Text is never written as a formula."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import MAXYEAR, MINYEAR, date, datetime, time
 from functools import cache
@@ -63,13 +62,16 @@ def _cells(column: pl.Series, dialect: Dialect | None) -> list[Cell]:
         texts = column.str.replace_many([",", "."], [".", ","]) if dialect.decimal == "," else column
         n_digits = texts.str.replace(".", "", literal=True).str.strip_chars("-0").str.len_bytes()
         if (texts.str.contains(_PLAIN_NUMBER) & (n_digits <= _FLOAT_DIGITS)).all():
-            return [
-                Cell(float(text), re.sub(r"\d", "0", re.sub(r"^-?\d+", "0", text))) if text else Cell(None)
-                for text in texts
-            ]
+            return [Cell(float(text), _format_of(text)) if text else Cell(None) for text in texts]
     if column.dtype in (pl.Date, pl.Datetime) and not column.dt.year().is_between(MINYEAR, MAXYEAR).all():
         column = column.cast(pl.String)  # Python has no such dates either
     return [Cell(value, _TIME_FORMATS.get(type(value))) for value in column]
+
+
+def _format_of(number: str) -> str:
+    """Excel's format for as many decimals: "0.00" for "-12.50"."""
+    _, point, decimals = number.partition(".")
+    return "0" + point + "0" * len(decimals)
 
 
 def _put(sheet: Any, row: int, place: int, value: Any, style: Any = None) -> None:

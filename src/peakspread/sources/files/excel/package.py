@@ -46,7 +46,12 @@ def numbered(elements: Iterable[Element]) -> Iterator[tuple[int, Element]]:
     place = 0
     for element in elements:
         stated = element.get("r")
-        place = place + 1 if stated is None else int(stated) if stated.isdigit() else column_number(stated)
+        if stated is None:
+            place += 1
+        elif stated.isdigit():
+            place = int(stated)
+        else:
+            place = column_number(stated)
         yield place, element
 
 

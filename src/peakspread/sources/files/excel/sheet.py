@@ -32,7 +32,8 @@ class SheetTable(MemoryTable):
     def __init__(self, name: str, path: Path, options: ReadOptions) -> None:
         with _opened(name, path) as (book, archive):
             sheet = _choose_sheet(book, options.sheet)
-            self.path, self.suffix = path, suffix_of(archive)
+            self.path = path
+            self.suffix = suffix_of(archive)
             self.part = sheet_part(archive, book.sheet_names.index(sheet.name))
             rows = _rows(name, sheet)
             if options.keep_empty_rows and rows:
@@ -45,7 +46,8 @@ class SheetTable(MemoryTable):
                 f"Cell {column_letters(place[1])}{place[0]} of {name} has a formula that was never "
                 "calculated. Open the workbook in a spreadsheet, recalculate it and save it."
             )
-        self.header_row, body = header.n_rows, rows[header.n_rows :]  # from 1; 0 for none
+        self.header_row = header.n_rows  # from 1; 0 for none
+        body = rows[header.n_rows :]
         columns = [typed_column(str(at), [row[at] for row in body]) for at in range(len(header.names))]
         notes = [f"Read the sheet {sheet.name!r}.", *header.notes]
         super().__init__(name, pl.DataFrame(columns), header.names, notes)

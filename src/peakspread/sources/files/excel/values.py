@@ -7,7 +7,8 @@ from typing import Any
 
 from peakspread.errors import InputError
 
-_DIGITS, _TOO_LARGE = 15, 10**15
+_DIGITS = 15
+_TOO_LARGE = 10**15
 _LONGEST_TEXT = 32_767
 _FIRST_DAY = date(1900, 3, 1)  # Excel has no days before 1900, and gives that year a 29th of February
 
