@@ -12,6 +12,7 @@ from peakspread.columns.values import Notation
 from peakspread.errors import InputError
 from peakspread.job import Job, Settings
 from peakspread.job.job import NO_LABELS
+from peakspread.job.summary import Summary
 from peakspread.labels.class_list import read_class_list
 from peakspread.labels.given import GivenLabels
 from peakspread.labels.ledger import with_store
@@ -78,7 +79,7 @@ def read_given(table: Table, options: Namespace, mostly_labeled: bool = False) -
     return given
 
 
-def describe_given(given: GivenLabels) -> dict[str, object]:
+def describe_given(given: GivenLabels) -> Summary:
     return {
         "label_column": given.column,
         "unlabeled": given.blanks,

@@ -7,66 +7,81 @@ from argparse import Namespace
 from collections.abc import Iterator
 from unicodedata import east_asian_width
 
-from peakspread.job.findings import RATES
-from peakspread.job.summary import Summary
+from peakspread.job.findings import RATES, Estimate, Quality, Target
+from peakspread.job.summary import RowLeftOut, Summary
 from peakspread.sources.names import listed
 
 _SHOWN_CLASSES = 100
 _SHOWN_LEFT_OUT = 20
-_SHOWN_SUSPECTS = _SHOWN_COLUMNS = 5
+_SHOWN_SUSPECTS = 5
+_SHOWN_COLUMNS = 5
 _SHOWN_PAIRS = 3
 _KINDS = {"audit": "an audit of random rows", "held out": "held-out labels"}
+_HINTS = {"free text": "; see --text-column", "pictures": "; see --image-column"}
 
 
 def print_summary(summary: Summary, options: Namespace, stdout_is_free: bool) -> None:
-    summary = {**summary, "seconds": round(time.perf_counter() - options.started, 2)}
+    seconds = round(time.perf_counter() - options.started, 2)
     if options.json:
-        print(json.dumps(summary, allow_nan=False), file=sys.stdout if stdout_is_free else sys.stderr)
+        print(_as_json(summary, seconds), file=sys.stdout if stdout_is_free else sys.stderr)
     else:
-        print("\n".join(map(printable, _lines(summary))), file=sys.stderr)
+        print("\n".join(map(printable, _lines(summary, seconds))), file=sys.stderr)
 
 
 def printable(text: str) -> str:
     """Keep control characters in a cell from steering the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
-def _lines(summary: Summary) -> Iterator[str]:
-    yield f"{summary['input']}: {summary['rows']:,} rows, {summary['seconds']:.1f} s"
+def _as_json(summary: Summary, seconds: float) -> str:
+    flat: dict[str, object] = {**summary, **summary.get("quality", {}), "seconds": seconds}
+    flat.pop("quality", None)
+    return json.dumps(flat, allow_nan=False)
+
+
+def _lines(summary: Summary, seconds: float) -> Iterator[str]:
+    yield f"{summary['input']}: {summary['rows']:,} rows, {seconds:.1f} s"
     yield from summary["notes"]
     yield from _left_out_lines(summary.get("rows_left_out", []))
-    features = [
-        name if kind == "number" else f"{name} ({kind})" for name, kind in summary["features"].items()
-    ]
-    yield f"Features{', scaled' if summary.get('scaled') else ''}: {listed(features)}"
-    if len(importances := summary.get("importances", {})) > 1:
-        most = sorted(importances, key=lambda name: -importances[name])[:_SHOWN_COLUMNS]
-        yield f"Columns that mattered most: {listed([f'{name} {importances[name]:.0%}' for name in most])}"
-    for reason in dict.fromkeys(summary["left_out"].values()):
-        names = [name for name, why in summary["left_out"].items() if why == reason]
-        hint = {"free text": "; see --text-column", "pictures": "; see --image-column"}.get(reason, "")
-        yield f"Left out ({reason}{hint}): {listed(names)}"
-    if summary.get("unlabeled"):
-        yield "Unlabeled: " + listed(
-            [f"{count:,} {mark or 'empty'}" for mark, count in summary["unlabeled"].items()]
-        )
+    yield from _column_lines(summary)
     yield from _label_lines(summary)
     if "classes" in summary:
         yield from _class_lines(summary)
-    if "accuracy" in summary:
-        yield from _quality_lines(summary)
+    if "quality" in summary:
+        yield from _accuracy_lines(summary["quality"], summary.get("target"))
+        yield from _error_lines(summary["quality"])
+    if summary.get("next_rows"):
+        yield f"Rows to label next: {listed(summary['next_rows'])}"
     if "suggested" in summary:
         yield f"Suggested {len(summary['suggested']):,} rows. Label them and pass the file to --labels."
 
 
-def _left_out_lines(rows: list[Summary]) -> Iterator[str]:
+def _left_out_lines(rows: list[RowLeftOut]) -> Iterator[str]:
     for row in rows[:_SHOWN_LEFT_OUT]:
-        yield "Row {row:,} is left unlabeled: {reason}.".format(**row)
+        yield f"Row {row['row']:,} is left unlabeled: {row['reason']}."
     if len(rows) > _SHOWN_LEFT_OUT:
         yield "More rows are left unlabeled. They have the status `empty`, and --json says why."
 
 
+def _column_lines(summary: Summary) -> Iterator[str]:
+    features = [
+        name if kind == "number" else f"{name} ({kind})" for name, kind in summary["features"].items()
+    ]
+    yield f"Features{', scaled' if summary.get('scaled') else ''}: {listed(features)}"
+    importances = summary.get("importances", {})
+    if len(importances) > 1:
+        largest = sorted(importances, key=lambda name: -importances[name])[:_SHOWN_COLUMNS]
+        shares = [f"{name} {importances[name]:.0%}" for name in largest]
+        yield f"Columns that mattered most: {listed(shares)}"
+    for reason in dict.fromkeys(summary["left_out"].values()):
+        names = [name for name, why in summary["left_out"].items() if why == reason]
+        yield f"Left out ({reason}{_HINTS.get(reason, '')}): {listed(names)}"
+
+
 def _label_lines(summary: Summary) -> Iterator[str]:
+    if summary.get("unlabeled"):
+        counts = [f"{count:,} {mark or 'empty'}" for mark, count in summary["unlabeled"].items()]
+        yield f"Unlabeled: {listed(counts)}"
     if summary.get("changed_labels"):
         yield f"Labels changed by a later file: {summary['changed_labels']:,}"
     for name, count in summary.get("unmatched_labels", {}).items():
@@ -74,16 +89,15 @@ def _label_lines(summary: Summary) -> Iterator[str]:
 
 
 def _class_lines(summary: Summary) -> Iterator[str]:
-    classes, rates = summary["classes"], RATES if summary.get("accuracy") else ()
-    rows = [("class", "given", "inferred", *rates)]
-    rows += [
-        (str(c["label"]), f"{c['given']:,}", f"{c['inferred']:,}", *(_percent(c[rate]) for rate in rates))
-        for c in classes[:_SHOWN_CLASSES]
-    ]
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    classes = summary["classes"]
+    has_estimate = "quality" in summary and summary["quality"]["accuracy"] is not None
+    rates = RATES if has_estimate else ()
+    table = [["class", "given", "inferred", *rates]]
+    for item in classes[:_SHOWN_CLASSES]:
+        percents = [_percent(item[rate]) for rate in rates]
+        table.append([str(item["label"]), f"{item['given']:,}", f"{item['inferred']:,}", *percents])
     yield ""
-    for name, *figures in rows:
-        yield "  ".join(["", name + " " * (widths[0] - _width(name)), *map(str.rjust, figures, widths[1:])])
+    yield from _aligned(table)
     if len(classes) > _SHOWN_CLASSES:
         yield f"  and {len(classes) - _SHOWN_CLASSES:,} more classes, which --json lists"
     yield ""
@@ -93,33 +107,51 @@ def _class_lines(summary: Summary) -> Iterator[str]:
         yield f"Left blank by --min-confidence: {summary['left_blank']:,}"
 
 
+def _aligned(table: list[list[str]]) -> Iterator[str]:
+    """Indented lines, with the first column to the left and the others to the right."""
+    name_width, *widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    for name, *figures in table:
+        padded_name = name + " " * (name_width - _width(name))
+        yield "  ".join(["", padded_name, *map(str.rjust, figures, widths)])
+
+
 def _width(text: str) -> int:
     """A terminal gives a Chinese character two places."""
-    return sum(1 + (east_asian_width(letter) in "WF") for letter in text)
+    return sum(2 if east_asian_width(letter) in ("W", "F") else 1 for letter in text)
 
 
-def _percent(interval: dict[str, float] | None) -> str:
-    if interval is None:
+def _percent(rate: Estimate | None) -> str:
+    if rate is None:
         return "unknown"
-    return f"{interval['estimate']:.0%} ({100 * interval['low']:.0f}-{100 * interval['high']:.0f})"
+    return f"{rate['estimate']:.0%} ({100 * rate['low']:.0f}-{100 * rate['high']:.0f})"
 
 
-def _quality_lines(summary: Summary) -> Iterator[str]:
-    if accuracy := summary["accuracy"]:
-        figures = "{estimate:.0%} (90% interval {low:.0%} to {high:.0%})".format(**accuracy)
-        yield f"Estimated accuracy: {figures}, from {_KINDS[summary['estimate_kind']]}"
+def _accuracy_lines(quality: Quality, target: Target | None) -> Iterator[str]:
+    accuracy = quality["accuracy"]
+    kind = quality["estimate_kind"]
+    if accuracy and kind:
+        interval = f"90% interval {accuracy['low']:.0%} to {accuracy['high']:.0%}"
+        yield f"Estimated accuracy: {accuracy['estimate']:.0%} ({interval}), from {_KINDS[kind]}"
     else:
         yield "Estimated accuracy: unknown, as there are too few labels"
-    sentences = [summary["warning"], summary.get("target", {}).get("text"), *summary["advice"]]
-    yield from (f"  {sentence}" for sentence in sentences if sentence)
-    if confused := summary["confused"][:_SHOWN_PAIRS]:
-        pairs = ["{actual} taken for {predicted} ({share:.1%} of rows)".format(**pair) for pair in confused]
+    if quality["warning"]:
+        yield f"  {quality['warning']}"
+    if target:
+        yield f"  {target['text']}"
+    for sentence in quality["advice"]:
+        yield f"  {sentence}"
+
+
+def _error_lines(quality: Quality) -> Iterator[str]:
+    pairs = [
+        f"{pair['actual']} taken for {pair['predicted']} ({pair['share']:.1%} of rows)"
+        for pair in quality["confused"][:_SHOWN_PAIRS]
+    ]
+    if pairs:
         yield f"Most often confused: {listed(pairs)}"
-    for group in summary["new_groups"]:
+    for group in quality["new_groups"]:
         yield f"Possible new class: {group['share']:.0%} of the table, such as rows {listed(group['rows'])}"
-    if suspects := summary["suspects"]:
+    if quality["suspects"]:
         yield "Given labels to check:"
-        for suspect in suspects[:_SHOWN_SUSPECTS]:
-            yield "  row {row} is labeled {given} but looks like {likely}".format(**suspect)
-    if summary["next_rows"]:
-        yield f"Rows to label next: {listed(summary['next_rows'])}"
+    for suspect in quality["suspects"][:_SHOWN_SUSPECTS]:
+        yield f"  row {suspect['row']} is labeled {suspect['given']} but looks like {suspect['likely']}"

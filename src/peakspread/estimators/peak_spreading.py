@@ -23,7 +23,7 @@ from peakspread.estimators.targets import check_aligned, column_holding, warn_if
 from peakspread.job import Job, Settings
 from peakspread.job.base import Explanation
 from peakspread.job.classes import read_classes
-from peakspread.job.findings import RATES, class_lines, findings
+from peakspread.job.findings import RATES, Findings, as_given, class_findings, findings
 from peakspread.job.job import NO_LABELS, Suspects
 from peakspread.labels.annotations import Draw
 from peakspread.labels.given import GivenLabels
@@ -158,22 +158,26 @@ class PeakSpreading(SavableLabeler):
 
     def class_summary(self) -> pl.DataFrame:
         """Return each class's share of the table, precision and recall, with their 90% intervals."""
-        lines = class_lines(self._fitted_job, name=lambda label: label)
-        figures = {
-            rate + suffix: pl.Series([line[rate] and line[rate][key] for line in lines], dtype=pl.Float64)
-            for rate in RATES
-            for suffix, key in (("", "estimate"), ("_low", "low"), ("_high", "high"))
-        }
-        return pl.DataFrame(
-            {"class": [x["name"] for x in lines], "labels": [x["labels"] for x in lines], **figures}
-        )
+        classes = class_findings(self._fitted_job, as_given)
+        columns = [
+            pl.Series("class", [item["name"] for item in classes]),
+            pl.Series("labels", [item["labels"] for item in classes]),
+        ]
+        for rate in RATES:
+            estimates = [item[rate] for item in classes]
+            columns += [
+                pl.Series(rate, [value and value["estimate"] for value in estimates], pl.Float64),
+                pl.Series(f"{rate}_low", [value and value["low"] for value in estimates], pl.Float64),
+                pl.Series(f"{rate}_high", [value and value["high"] for value in estimates], pl.Float64),
+            ]
+        return pl.DataFrame(columns)
 
-    def findings(self, target: float | None = None) -> dict[str, Any]:
+    def findings(self, target: float | None = None) -> Findings:
         """Return the advice on stopping, the confused pairs and the possible new classes.
 
         With a `target` accuracy, also whether it is reached and which confidence cut-off gives it.
         """
-        return findings(self._fitted_job, target, name=lambda label: label)
+        return findings(self._fitted_job, target, as_given)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page with a map, the estimates and the rows to look at."""

@@ -12,5 +12,12 @@ _PALETTE = (
 
 def class_colors(n_classes: int) -> list[str]:
     """A color for each class. Past the first ten, hues step by the golden angle."""
-    more = (hls_to_rgb(i * 0.618034 % 1, (0.42, 0.68, 0.55)[i % 3], 0.55) for i in range(10, n_classes))
-    return [*_PALETTE[:n_classes], *("#" + bytes(round(255 * part) for part in rgb).hex() for rgb in more)]
+    more = [_stepped_color(position) for position in range(len(_PALETTE), n_classes)]
+    return [*_PALETTE[:n_classes], *more]
+
+
+def _stepped_color(position: int) -> str:
+    hue = position * 0.618034 % 1
+    lightness = (0.42, 0.68, 0.55)[position % 3]
+    rgb = hls_to_rgb(hue, lightness, 0.55)
+    return "#" + bytes(round(255 * part) for part in rgb).hex()

@@ -33,15 +33,19 @@ class Map:
         self._layout = Layout(points)
         plane = self._layout.place(points)
         low, high = np.quantile(plane, [_OUTLYING, 1 - _OUTLYING], axis=0)
-        self._middle, self._size = (low + high) / 2, np.where(high > low, 1.1 * (high - low), 1) * (1, -1)
+        self._middle = (low + high) / 2
+        extent = np.where(high > low, 1.1 * (high - low), 1)  # with a margin
+        self._size = extent * (1, -1)  # a screen's second coordinate runs down
 
     def draw(self, job: BaseJob) -> Drawing:
-        codes, is_labeled = job.pool_labeling().codes, np.isin(job.pool, job.labels.rows)
+        codes = job.pool_labeling().codes
+        is_labeled = np.isin(job.pool, job.labels.rows)
         labeled = np.flatnonzero(is_labeled)
         places = np.union1d(rows_to_draw(codes + 1), labeled[spread_rows(len(labeled), _MOST_LABELED)])
         # Shuffled, or a sorted table's last class would cover the rest.
         places = places[np.argsort(places * _GOLDEN % 1)]
-        plane = (0.5 + (self._layout.place(_points(job, places)) - self._middle) / self._size).clip(0, 1)
+        plane = self._layout.place(_points(job, places))
+        plane = (0.5 + (plane - self._middle) / self._size).clip(0, 1)
         codes = codes[places]
         anchors = {
             code: int(central_first(plane, np.flatnonzero(codes == code))[0])

@@ -3,9 +3,9 @@
 import json
 import mimetypes
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from importlib.resources import files
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from starlette.applications import Starlette
@@ -22,13 +22,24 @@ from peakspread.report.cards import picture
 from peakspread.report.map import Map
 from peakspread.web import downloads, listings, views
 from peakspread.web.listings import read_number
+from peakspread.web.messages import (
+    Card,
+    Download,
+    MapView,
+    OpeningState,
+    Page,
+    ProgressView,
+    ReadyState,
+    Reason,
+    Selection,
+)
 from peakspread.web.questions import FULL_COLUMNS, make_cards
 from peakspread.web.site import Site
 from peakspread.web.steps import read_name, read_rows, read_step
-from peakspread.web.views import View
 from peakspread.web.workspace import Workspace
 
-Parameters = dict[str, Any]  # from the path, the query and the body
+Parameters = dict[str, Any]  # from the path, the query and the body, and not yet checked
+VIEWS = ("state", "card", "similar", "rows", "map", "progress")  # the routes that answer a GET with JSON
 _PICTURE_SIDES = {"small": 320, "large": 1200}
 # Python would take these from Windows' registry, where a program may have left scripts as plain text.
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -37,15 +48,13 @@ _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 def make_app(site: Site) -> Starlette:
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    api = _Api(site)
+    api = Api(site)
     style = str(files("peakspread.report") / "style.css")
-    gets = (api.state, api.card, api.similar, api.rows, api.map, api.progress, api.picture)
     routes = [
-        *(Route(f"/api/{get.__name__}", _endpoint(get)) for get in gets),
-        *(
-            Route(f"/api/{post.__name__}", _endpoint(post), methods=["POST"])
-            for post in (api.steps, api.selection)
-        ),
+        *(Route(f"/api/{name}", _endpoint(getattr(api, name))) for name in VIEWS),
+        Route("/api/picture", _endpoint(api.picture)),
+        Route("/api/steps", _endpoint(api.steps), methods=["POST"]),
+        Route("/api/selection", _endpoint(api.selection), methods=["POST"]),
         Route("/api/downloads/{kind}", _endpoint(api.write_download), methods=["POST"]),
         Route("/api/downloads/{kind}", _endpoint(api.download)),
         Route("/style.css", lambda request: FileResponse(style)),
@@ -56,7 +65,9 @@ def make_app(site: Site) -> Starlette:
     )
 
 
-def _endpoint(answer: Callable[[Parameters], Response | View]) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(
+    answer: Callable[[Parameters], Response | Mapping[str, object]],
+) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         try:
             parameters = {
@@ -83,11 +94,14 @@ def _apologize(request: Request, error: Exception) -> Response:
     return PlainTextResponse("peakspread met a fault of its own. Its terminal shows the details.", 500)
 
 
-class _Api:
+class Api:
+    """A method for each route. Its return type is what the page gets."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._map: Map | None = None
-        self._mapping, self._writing = threading.Lock(), threading.Lock()
+        self._mapping = threading.Lock()
+        self._writing = threading.Lock()
 
     @property
     def _workspace(self) -> Workspace:
@@ -95,18 +109,18 @@ class _Api:
             raise HTTPException(503, "The table is still being opened.")
         return self._site.workspace
 
-    def state(self, asked: Parameters) -> Response | View:
+    def state(self, asked: Parameters) -> OpeningState | ReadyState | Response:
+        """The answer is empty if the page has seen the latest state."""
         site = self._site
         if site.workspace is None:
             if site.opening["phase"] == "failed":
                 site.failure_seen.set()
-            return site.identity() | site.opening
-        stamp = views.stamp(site.workspace)
-        if asked.get("seen") == stamp:
+            return {**site.identity(), **site.opening}
+        if asked.get("seen") == views.stamp(site.workspace):
             return Response(status_code=204)
-        return {**site.identity(), "phase": "ready", "stamp": stamp, **views.state(site.workspace)}
+        return views.state(site.workspace, site.identity())
 
-    def steps(self, step: Parameters) -> View:
+    def steps(self, step: Parameters) -> dict[str, object]:
         workspace = self._workspace
         if step.get("table") != self._site.fingerprint:
             raise InputError("An answer from before the table changed, since its row may have moved.")
@@ -116,26 +130,28 @@ class _Api:
             workspace.record(entries)
         return {}
 
-    def card(self, asked: Parameters) -> View:
-        job, row = self._workspace.current_job(), self._row(asked)
-        reason = "audit" if row in job.labels.audited else asked.get("asked", "chosen")
+    def card(self, asked: Parameters) -> Card:
+        job = self._workspace.current_job()
+        row = self._row(asked)
+        reason: Reason = "audit" if row in job.labels.audited else asked.get("asked", "chosen")
+        if reason not in get_args(Reason):
+            raise InputError(f"A row cannot be asked as {reason!r}.")
         return make_cards(job, self._workspace.display, np.array([row]), FULL_COLUMNS, reason)[0]
 
-    def similar(self, asked: Parameters) -> View:
+    def similar(self, asked: Parameters) -> Page:
         return listings.similar(self._workspace, read_number(asked.get("page", "0")))
 
-    def rows(self, asked: Parameters) -> View:
+    def rows(self, asked: Parameters) -> Page:
         return listings.search(self._workspace, asked, read_number(asked.get("page", "0")))
 
-    def selection(self, asked: Parameters) -> View:
-        return listings.selection(
-            self._workspace, read_rows(asked.get("rows"), self._workspace.model.job.n_rows)
-        )
+    def selection(self, asked: Parameters) -> Selection:
+        rows = read_rows(asked.get("rows"), self._workspace.model.job.n_rows)
+        return listings.selection(self._workspace, rows)
 
-    def progress(self, asked: Parameters) -> View:
+    def progress(self, asked: Parameters) -> ProgressView:
         return views.progress(self._workspace)
 
-    def map(self, asked: Parameters) -> View:
+    def map(self, asked: Parameters) -> MapView:
         with self._mapping:
             self._map = self._map or Map(self._workspace.model.job)
         job = self._workspace.current_job()
@@ -143,19 +159,19 @@ class _Api:
 
     def picture(self, asked: Parameters) -> Response:
         """A request names a cell and never a path, and what it gets has been decoded as a picture."""
-        workspace, column, side = (
-            self._workspace,
-            asked.get("column", ""),
-            _PICTURE_SIDES.get(asked.get("size", "")),
-        )
-        is_picture = side and workspace.display.kinds.get(column) == "picture"
-        jpeg = side and is_picture and picture(workspace.model.job, self._row(asked), column, side)
+        workspace = self._workspace
+        column = asked.get("column", "")
+        side = _PICTURE_SIDES.get(asked.get("size", ""))
+        jpeg = None
+        if side and workspace.display.kinds.get(column) == "picture":
+            jpeg = picture(workspace.model.job, self._row(asked), column, side)
         if not jpeg:
             raise HTTPException(404, "That cell holds no picture.")
         return Response(jpeg, media_type="image/jpeg", headers={"cache-control": "private, max-age=600"})
 
-    def write_download(self, asked: Parameters) -> View:
-        kind, workspace = self._kind(asked), self._workspace
+    def write_download(self, asked: Parameters) -> Download:
+        kind = self._kind(asked)
+        workspace = self._workspace
         if self._site.has_changed():
             raise InputError(
                 "The input has changed since it was opened. Start peakspread again; no label is lost."

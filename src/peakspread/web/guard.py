@@ -26,7 +26,8 @@ class Guard:
     """Serves `app` under a secret path. A cookie would also be sent to every other port of this machine."""
 
     def __init__(self, app: ASGIApp, port: int) -> None:
-        self._app, self._hosts = app, {f"{HOST}:{port}", f"localhost:{port}"}
+        self._app = app
+        self._hosts = {f"{HOST}:{port}", f"localhost:{port}"}
         self._secret = secrets.token_urlsafe(24)
         self._tickets = [secrets.token_urlsafe(24)]
         self.address = f"http://{HOST}:{port}/{self._secret}/"

@@ -9,9 +9,9 @@ from peakspread.errors import InputError
 from peakspread.job import Job
 from peakspread.job.search import Query, find_rows, similar_rows
 from peakspread.numerics.arrays import Array
+from peakspread.web.messages import Listing, Page, Selection
 from peakspread.web.questions import BRIEF_COLUMNS, make_cards
 from peakspread.web.steps import read_rows
-from peakspread.web.views import View
 from peakspread.web.workspace import Workspace
 
 PAGE_ROWS = 24
@@ -19,43 +19,42 @@ SIMILAR_ROWS = 12  # few enough to take in at a glance
 _CONFIDENCES = {"": (0, 1), "0-0.5": (0, 0.5), "0.5-0.9": (0.5, 0.9), "0.9-1": (0.9, 1)}
 
 
-def similar(workspace: Workspace, page: int) -> View:
+def similar(workspace: Workspace, page: int) -> Page:
     job = workspace.current_job()
     rows = similar_rows(job, page, SIMILAR_ROWS)
-    return _listing(workspace, job, rows) | {"page": page, "more": True}
+    return {**_listing(workspace, job, rows), "page": page, "more": True}
 
 
-def search(workspace: Workspace, query: Mapping[str, str], page: int) -> View:
+def search(workspace: Workspace, query: Mapping[str, str], page: int) -> Page:
     job = workspace.current_job()
     likely: dict[int, str] = {}
     if "suspects" in query and job.fit:
         suspects = job.suspects()
-        rows, likely = (
-            suspects.rows,
-            dict(zip(suspects.rows.tolist(), map(str, suspects.likely), strict=True)),
-        )
+        rows = suspects.rows
+        likely = dict(zip(rows.tolist(), map(str, suspects.likely), strict=True))
     elif "group" in query:
-        rows = np.array(read_rows(list(map(read_number, query["group"].split())), job.n_rows), np.int64)
+        numbers = [read_number(word) for word in query["group"].split()]
+        rows = np.array(read_rows(numbers, job.n_rows), np.int64)
     elif "step" in query:
         entries = workspace.standing.entries
         rows = np.array([e.row for e in entries if e.step == query["step"] and e.action == "label"], np.int64)
     else:
         rows = find_rows(job, _query(job, query))
-    page = min(page, max(len(rows) - 1, 0) // PAGE_ROWS)
+    last_page = max(len(rows) - 1, 0) // PAGE_ROWS
+    page = min(page, last_page)
     listing = _listing(workspace, job, rows[page * PAGE_ROWS :])
     for card in listing["cards"]:
         card["likely"] = likely.get(card["row"])
-    return listing | {"page": page, "total": len(rows), "more": (page + 1) * PAGE_ROWS < len(rows)}
+    return {**listing, "page": page, "total": len(rows), "more": page < last_page}
 
 
-def selection(workspace: Workspace, rows: list[int]) -> View:
-    """`others` are the unlabeled rows for which the page has no room."""
+def selection(workspace: Workspace, rows: list[int]) -> Selection:
     job = workspace.current_job()
     others = np.setdiff1d(rows[PAGE_ROWS:], job.labels.rows).astype(np.int64)
-    return _listing(workspace, job, np.array(rows, np.int64)) | {"others": others.tolist()}
+    return {**_listing(workspace, job, np.array(rows, np.int64)), "others": others.tolist()}
 
 
-def _listing(workspace: Workspace, job: Job, rows: Array) -> View:
+def _listing(workspace: Workspace, job: Job, rows: Array) -> Listing:
     """A class is proposed if the model gives it to most of the unlabeled rows that are shown."""
     cards = make_cards(job, workspace.display, rows[:PAGE_ROWS], BRIEF_COLUMNS)
     votes = Counter(card["guesses"][0]["name"] for card in cards if card["guesses"] and card["label"] is None)

@@ -3,18 +3,20 @@
 import hashlib
 import threading
 from pathlib import Path
-from typing import Any
 
+from peakspread.web.messages import Identity, Opening
 from peakspread.web.workspace import Workspace
 
 
 class Site:
     def __init__(self, source: Path, store: Path, scratch: Path) -> None:
         """Downloads are written in the folder `scratch`."""
-        self.source, self.store, self.scratch = source, store, scratch
+        self.source = source
+        self.store = store
+        self.scratch = scratch
         self.fingerprint = self._fingerprint()
         self.workspace: Workspace | None = None
-        self.opening: dict[str, Any] = {"phase": "loading", "task": "Reading the table"}
+        self.opening: Opening = {"phase": "loading", "task": "Reading the table"}
         self.failure_seen = threading.Event()
 
     def report_progress(self, task: str, done: int = 0, total: int | None = None) -> None:
@@ -33,8 +35,7 @@ class Site:
         status = self.source.stat()
         return f"{status.st_size}.{status.st_mtime_ns}"
 
-    def identity(self) -> dict[str, str]:
-        """`file` names the store in the browser's storage, which other programs on this port could read."""
+    def identity(self) -> Identity:
         return {
             "name": _printable(self.source.name if self.fingerprint else "standard input"),
             "store": _printable(str(self.store)),
