@@ -21,6 +21,7 @@ lint: $(VENV)/has-extra-test $(VENV)/has-extra-lint
 lint-page:
 	npm ci --silent --ignore-scripts
 	npx biome ci --error-on-warnings
+	npx tsc --project jsconfig.json
 
 # Each has-* file records a finished step, so an interrupted one runs again.
 $(VENV)/has-pip:

@@ -4,9 +4,10 @@ import { className } from "./cards.js";
 import { button, count, counted, empty, fill, h, note } from "./dom.js";
 import { grid } from "./grid.js";
 import { flush } from "./outbox.js";
-import { latestOnly, state } from "./server.js";
+import { get, latestOnly, state } from "./server.js";
 
 const TYPING_PAUSE_MS = 200;
+/** @param {string} value @param {string} words */
 const option = (value, words) => h("option", { value }, words);
 
 const filters = {
@@ -33,7 +34,7 @@ const heading = h("div.heading");
 const rows = grid("bulk", load);
 let query = new URLSearchParams();
 let page = 0;
-let typing;
+let typing = 0;
 
 export const element = h(
   "div.sheet.bulk",
@@ -45,42 +46,47 @@ export const element = h(
 );
 export const onKey = rows.onKey;
 
+/** @param {URLSearchParams} parameters */
 export function enter(parameters) {
-  [query, page] = [parameters, 0];
+  query = parameters;
+  page = 0;
   fill(
     filters.class,
     option("", "Any class"),
     state.classes.map(({ name }) => option(name, name)),
   );
   for (const [name, control] of Object.entries(filters)) control.value = query.get(name) ?? "";
-  rows.show({ cards: [] });
+  rows.clear();
   fill(heading, note("Finding rows…"));
   load();
 }
 
 function search() {
   const chosen = Object.entries(filters).map(([name, control]) => [name, control.value]);
-  [query, page] = [new URLSearchParams(chosen.filter(([, value]) => value)), 0];
+  query = new URLSearchParams(chosen.filter(([, value]) => value));
+  page = 0;
   history.replaceState(null, "", `#bulk?${query}`);
   clearTimeout(typing);
   typing = setTimeout(load, TYPING_PAUSE_MS);
 }
 
-const fetchPage = latestOnly(show, (message) => {
-  rows.show({ cards: [] });
+const showPage = latestOnly(show, (message) => {
+  rows.clear();
   fill(heading, empty("Cannot list the rows", message));
 });
 
 async function load() {
   await flush(); // a row may just have been labeled on its own
-  return fetchPage(`${query.size ? "rows" : "similar"}?${query}&page=${page}`);
+  return showPage(get(query.size ? "rows" : "similar", `${query}&page=${page}`));
 }
 
+/** @param {number} by */
 function turn(by) {
   page += by;
   load();
 }
 
+/** @param {Api.Page} found */
 function show(found) {
   page = found.page;
   rows.show(found);
@@ -96,6 +102,7 @@ function show(found) {
   );
 }
 
+/** @param {Api.Page} page */
 function title({ total, proposed }) {
   if (!query.size)
     return proposed === null ? "Rows that are alike" : ["Are these all ", className(proposed), "?"];

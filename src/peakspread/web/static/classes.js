@@ -6,11 +6,17 @@ import { isBlocked, send } from "./outbox.js";
 import { plain } from "./picker.js";
 import { state } from "./server.js";
 
+/** @import { Child } from "./dom.js" */
+/** @typedef {{ words: string, step: Api.ClassStep }} Action A button of the dialog. */
+
+/** @param {Record<string, string>} query @param {Child[]} words */
 export const rowsLink = (query, ...words) => h("a", { href: `#bulk?${new URLSearchParams(query)}` }, words);
 
+/** @param {Api.ClassFindings[]} classes */
 export function classTable(classes) {
   const largest = Math.max(...classes.map(({ share }) => share?.estimate ?? 0)) || 1;
   const titles = ["Labels", "Share of the table", "", "Precision", "Recall", ""];
+  /** @param {Api.ClassFindings} found */
   const line = ({ name, labels, share, precision, recall }) =>
     h(
       "tr",
@@ -36,34 +42,44 @@ export function classTable(classes) {
   return h("table.classes", {}, h("thead", {}, head), h("tbody", {}, classes.map(line)));
 }
 
+/** @param {Api.Estimate | null | undefined} value */
 function interval(value, digits = 0) {
   if (!value) return h("td.number", {}, "–", h("span.range"));
   const range = `${(100 * value.low).toFixed(digits)}–${percent(value.high, digits)}`;
   return h("td.number", {}, percent(value.estimate, digits), h("span.range", {}, range));
 }
 
+/** @param {string} typed @param {string} [except] */
 const existing = (typed, except) =>
   state.classes.find(({ name }) => name !== except && plain(name) === plain(typed))?.name;
 
 export function addClass() {
-  ask("Add a class", "", "It can be chosen at once, before any row has it.", (typed) => [
-    "Add",
-    { action: "add", label: existing(typed) ?? typed },
-  ]);
+  ask("Add a class", "", "It can be chosen at once, before any row has it.", (typed) => ({
+    words: "Add",
+    step: { action: "add", label: existing(typed) ?? typed },
+  }));
 }
 
+/** @param {string} former @param {number} labels */
 function edit(former, labels) {
-  const remove = [`Delete it and its ${counted(labels, "label")}`, { action: "delete", former }];
   const about =
     "Give it another class's name to merge the two. Undo, on the Label screen, takes any of this back.";
+  /** @type {(typed: string) => Action} */
   const change = (typed) => {
     const other = existing(typed, former);
-    return [other ? "Merge" : "Rename", { action: "rename", former, label: other ?? typed }];
+    return { words: other ? "Merge" : "Rename", step: { action: "rename", former, label: other ?? typed } };
   };
-  ask("Edit the class", former, about, change, remove);
+  ask("Edit the class", former, about, change, {
+    words: `Delete it and its ${counted(labels, "label")}`,
+    step: { action: "delete", former },
+  });
 }
 
-/** Ask for a name. `change` turns it into the main button's words and step; `other` is a second such pair. */
+/**
+ * Ask for a name. `change` turns it into the main action, and `other` is a second one.
+ * @param {string} title @param {string} value @param {string} about
+ * @param {(typed: string) => Action} change @param {Action} [other]
+ */
 function ask(title, value, about, change, other) {
   const names = h(
     "datalist",
@@ -71,9 +87,10 @@ function ask(title, value, about, change, other) {
     state.classes.map(({ name }) => h("option", { value: name })),
   );
   const input = h("input", { value, ariaLabel: "Name", required: true, autocomplete: "off" });
-  const main = h("button.primary", {}, change(value)[0]);
+  const main = h("button.primary", {}, change(value).words);
   input.setAttribute("list", names.id);
-  input.oninput = () => main.replaceChildren(change(input.value.trim())[0]);
+  input.oninput = () => main.replaceChildren(change(input.value.trim()).words);
+  /** @type {(step: Api.ClassStep | null) => (event: Event) => void} */
   const finish = (step) => (event) => {
     event.preventDefault();
     dialog.close();
@@ -84,9 +101,10 @@ function ask(title, value, about, change, other) {
     {},
     main,
     button("Cancel", finish(null)),
-    other && button(other[0], finish(other[1]), { className: "danger" }),
+    other && button(other.words, finish(other.step), { className: "danger" }),
   );
-  const onsubmit = (event) => finish(change(input.value.trim())[1])(event);
+  /** @param {Event} event */
+  const onsubmit = (event) => finish(change(input.value.trim()).step)(event);
   const form = h("form.stack", { onsubmit }, h("h2", {}, title), input, names, note(about), buttons);
   const dialog = h("dialog.panel", { ariaLabel: title, onclose: () => dialog.remove() }, form);
   document.body.append(dialog);

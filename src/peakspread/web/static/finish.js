@@ -2,7 +2,7 @@
 
 import { button, count, fill, h, note, panel, percent } from "./dom.js";
 import { flush, isBlocked } from "./outbox.js";
-import { request, state } from "./server.js";
+import { Failure, state, writeDownload } from "./server.js";
 
 const DOWNLOADS = [
   [
@@ -36,6 +36,7 @@ export function update() {
   );
 }
 
+/** @param {string[]} download */
 function download([kind, title, about]) {
   const outcome = h("p.note", { role: "status" });
   const start = button("Download", fetchFile, {
@@ -50,11 +51,12 @@ function download([kind, title, about]) {
     fill(outcome, "Writing…");
     try {
       await flush();
-      if (isBlocked()) throw new Error("Some labels are not saved yet.");
-      const { name } = await request(`downloads/${kind}`, {});
+      if (isBlocked()) throw new Failure("Some labels are not saved yet.");
+      const { name } = await writeDownload(kind);
       h("a", { href: `api/downloads/${kind}`, download: name }).click();
       fill(outcome, name);
     } catch (error) {
+      if (!(error instanceof Failure)) throw error;
       outcome.className = "warning";
       fill(outcome, error.message);
     }

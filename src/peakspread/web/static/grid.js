@@ -1,32 +1,43 @@
 // Rows with ticks, to be given one class at once.
 
 import { className, contents, rowName, verdict } from "./cards.js";
-import { button, count, counted, fill, h, isTyping, key, note } from "./dom.js";
+import { button, count, counted, fill, h, isTyping, isWithin, key, note } from "./dom.js";
 import { isBlocked, send } from "./outbox.js";
 import { picker } from "./picker.js";
 
-/** `onLabeled` is called once the labels are saved. */
+/** @type {Api.Listing} */
+const NO_ROWS = { cards: [], total: 0, proposed: null };
+
+/**
+ * `onLabeled` is called once the labels are saved.
+ * @param {string} id @param {() => unknown} onLabeled
+ */
 export function grid(id, onLabeled) {
   const cards = h("div.cards", { onchange: showActions });
   const actions = h("div.actions");
   const finder = picker({ id: `${id}-class`, placeholder: "Type a class for them", onPick: propose });
   const toolbar = h("div.toolbar", {}, actions, finder.element);
+  /** @type {string | null} */
   let proposed = null;
-  let page = { cards: [] };
+  let page = NO_ROWS;
+  /** @type {number[]} */
   let unseen = [];
 
   const boxes = () => [...cards.querySelectorAll("input")];
+  /** @param {boolean} ticked */
   const rowsThat = (ticked) =>
     boxes()
       .filter((box) => box.checked === ticked)
       .map((box) => Number(box.value));
 
+  /** @param {string} name */
   function propose(name) {
     proposed = name;
     showActions();
-    document.getElementById(`${id}-confirm`).focus();
+    document.getElementById(`${id}-confirm`)?.focus();
   }
 
+  /** @param {boolean} ticked */
   function tickAll(ticked) {
     for (const box of boxes()) box.checked = ticked;
     showActions();
@@ -47,6 +58,7 @@ export function grid(id, onLabeled) {
     );
   }
 
+  /** @param {number[]} others */
   async function confirm(others) {
     const rows = [...rowsThat(true), ...others];
     if (!rows.length || proposed === null || isBlocked() || toolbar.inert) return;
@@ -58,35 +70,43 @@ export function grid(id, onLabeled) {
     toolbar.inert = false;
   }
 
+  /** @param {Api.Card} card */
   function tile(card) {
     const name = rowName(card.row);
     const checked = card.label === null; // a label is only replaced on purpose
-    const box = h("input", { type: "checkbox", value: card.row, checked, ariaLabel: name });
+    const box = h("input", { type: "checkbox", value: String(card.row), checked, ariaLabel: name });
     const link = h("a.row", { href: `#label?row=${card.row}`, tabIndex: -1, title: "Open this row" }, name);
     const likely = card.likely && note("Likely ", className(card.likely));
     return h("label.card", {}, box, contents(card), likely, h("footer", {}, verdict(card), link));
   }
 
+  /** @param {KeyboardEvent} event */
   function onKey(event) {
     if (isTyping(event) || event.repeat || toolbar.hidden) return;
-    const at = boxes().indexOf(event.target);
+    const at = boxes().indexOf(/** @type {HTMLInputElement} */ (event.target));
     const across = getComputedStyle(cards).gridTemplateColumns.split(" ").length;
     const move = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
     if (move) boxes()[at < 0 ? 0 : at + move]?.focus();
-    else if (event.key === "Enter" && !event.target.closest("a, button")) confirm([]);
-    else if (event.key === "o" && at >= 0) location.hash = `label?row=${event.target.value}`;
+    else if (event.key === "Enter" && !isWithin(event, "a, button")) confirm([]);
+    else if (event.key === "o" && at >= 0) location.hash = `label?row=${boxes()[at].value}`;
     else return;
     event.preventDefault();
   }
 
-  /** `others` are rows that belong with the page's but are not shown. */
+  /**
+   * `others` are rows that belong with the page's but are not shown.
+   * @param {Api.Listing} next @param {number[]} others
+   */
   function show(next, others = []) {
-    [page, unseen, proposed] = [next, others, next.proposed ?? null];
+    page = next;
+    unseen = others;
+    proposed = next.proposed;
     toolbar.hidden = !page.cards.length;
     fill(cards, page.cards.map(tile));
     showActions();
   }
 
-  show(page);
-  return { toolbar, cards, show, onKey };
+  const clear = () => show(NO_ROWS);
+  clear();
+  return { toolbar, cards, show, clear, onKey };
 }

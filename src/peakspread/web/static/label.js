@@ -1,15 +1,19 @@
 // The Label screen: one row at a time. The next rows are already here, so a key never waits for the server.
 
 import { className, colorOf, contents, pictureAddress, rowName } from "./cards.js";
-import { bar, button, empty, fill, h, isTyping, key, note, percent } from "./dom.js";
+import { bar, blur, button, empty, fill, h, isTyping, isWithin, key, note, percent } from "./dom.js";
 import { history } from "./history.js";
 import { isBlocked, outbox, send, undo } from "./outbox.js";
 import { picker } from "./picker.js";
-import { latestOnly, state } from "./server.js";
+import { get, latestOnly, state } from "./server.js";
+
+/** @typedef {{ name: string, key: string }} Choice */
 
 const KEYS = [..."1234567890"];
 const OPEN_COLUMNS = 16;
+/** @type {Record<string, number>} */
 const SCROLLS = { ArrowUp: -80, ArrowDown: 80 };
+/** @type {Partial<Record<Api.Card["asked"], string>>} */
 const REASONS = {
   suggested: "Suggested: its label should teach the model most",
   audit: "Random check: the guess is hidden, to keep the estimate honest",
@@ -37,8 +41,11 @@ const controls = h(
   button(["Skip", key("→")], skip),
 );
 
+/** @type {Api.Card | null} */
 let card = null;
+/** @type {Choice[]} */
 let keyed = []; // fixed while a row is shown, so that no key changes its meaning under the user's finger
+/** @type {string | undefined} */
 let shownAfter; // the latest step when the row came up
 let waiting = false;
 let listed = "";
@@ -50,6 +57,7 @@ export const element = h(
   h("aside.panel.stack", {}, h("h2", {}, "History"), past),
 );
 
+/** @param {URLSearchParams} parameters */
 export function enter(parameters) {
   if (parameters.has("row")) open({ row: Number(parameters.get("row")) });
   else if (card?.asked !== "audit") show(null); // it may have been labeled on another screen
@@ -67,21 +75,23 @@ export function update() {
 }
 
 function upcoming() {
-  const answered = new Set(outbox.steps.flatMap((step) => step.rows ?? []));
+  const answered = new Set(outbox.steps.flatMap((step) => ("rows" in step ? step.rows : [])));
   return state.queue.filter(({ row }) => !answered.has(row));
 }
 
+/** @param {Api.Card} next */
 function preload(next) {
   for (const field of next.fields) {
     if (field.kind === "picture") new Image().src = pictureAddress(next, field, "large");
   }
 }
 
+/** @param {Api.Card | null | undefined} next */
 function show(next) {
   card = next ?? null;
   waiting = false;
   shownAfter = state.history[0]?.id;
-  stage.dataset.row = card?.row ?? "";
+  stage.dataset.row = String(card?.row ?? "");
   stage.dataset.asked = card?.asked ?? "";
   clear.hidden = !card?.label;
   showChoices();
@@ -109,6 +119,7 @@ function showChoices() {
   fill(choices, keyed.length ? keyed.map((choice) => choiceButton(choice, guesses)) : card && note(hint));
 }
 
+/** @param {Choice} choice @param {Api.Guess[]} guesses */
 function choiceButton({ name, key: digit }, guesses) {
   const guess = guesses.find((other) => other.name === name);
   const isBest = guess && guess === guesses[0];
@@ -122,24 +133,26 @@ function choiceButton({ name, key: digit }, guesses) {
   return button(parts, () => answer({ action: "label", label: name }), properties);
 }
 
+/** @param {Pick<Api.RowsStep, "action" | "label">} step */
 function answer(step) {
   if (!card || waiting || isBlocked()) return;
   const { row, asked } = card;
   card = null;
-  document.activeElement.blur(); // or Enter would press a clicked button again
+  blur(); // or Enter would press a clicked button again
   send({ ...step, rows: [row], asked });
   if (location.hash.includes("row=")) window.history.back();
 }
 
-const fetchCard = latestOnly(show, (message) => {
+const showCard = latestOnly(show, (message) => {
   show(null);
   fill(stage, empty("Cannot show that row", message));
 });
 
-function open({ row, asked = "chosen" }) {
+/** @param {{ row: number | null, asked?: string | null }} step */
+function open({ row, asked }) {
   waiting = true;
-  document.activeElement.blur();
-  return fetchCard(`card?row=${row}&asked=${asked}`);
+  blur();
+  return showCard(get("card", `row=${row}&asked=${asked ?? "chosen"}`));
 }
 
 async function goBack() {
@@ -150,14 +163,16 @@ async function goBack() {
   show(card ?? upcoming()[0]);
 }
 
+/** @param {KeyboardEvent} event */
 export function onKey(event) {
   if (isTyping(event) || event.repeat) return;
   const choice = keyed.find((other) => other.key === event.key);
-  const guess = event.key === "Enter" && !event.target.closest("a, button, summary") && card?.guesses[0];
+  const confirms = event.key === "Enter" && !isWithin(event, "a, button, summary");
+  const label = choice?.name ?? (confirms ? card?.guesses[0]?.name : undefined);
   if (event.ctrlKey || event.metaKey) {
     if (event.key !== "z") return;
     goBack();
-  } else if (choice || guess) answer({ action: "label", label: (choice || guess).name });
+  } else if (label !== undefined) answer({ action: "label", label });
   else if (event.key === "ArrowRight") skip();
   else if (event.key === "ArrowLeft") goBack();
   else if (event.key in SCROLLS) stage.querySelector(".shown")?.scrollBy(0, SCROLLS[event.key]);

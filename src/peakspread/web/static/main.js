@@ -1,7 +1,7 @@
 // The frame around the screens: which one is shown, and whether the labels are saved.
 
 import * as bulk from "./bulk.js";
-import { button, count, counted, empty, fill, h, percent } from "./dom.js";
+import { blur, button, count, counted, empty, fill, h, percent } from "./dom.js";
 import * as finish from "./finish.js";
 import * as label from "./label.js";
 import * as map from "./map.js";
@@ -9,20 +9,31 @@ import { isBlocked, outbox, resume } from "./outbox.js";
 import * as progress from "./progress.js";
 import { announce, onChange, refresh, state } from "./server.js";
 
-// A screen has an `element`, and may have `enter(parameters)`, `update()` and `onKey(event)`.
+/**
+ * @typedef {object} Screen
+ * @property {HTMLElement} element
+ * @property {(parameters: URLSearchParams) => void} [enter] Called when the screen comes up.
+ * @property {() => void} [update] Called then too, and whenever the state changes.
+ * @property {(event: KeyboardEvent) => void} [onKey]
+ */
+
+/** @type {Record<string, Screen>} */
 const SCREENS = { label, bulk, map, progress, finish };
-const main = document.querySelector("main");
-const part = (id) => document.getElementById(id);
+const SAVE_STATUSES = { saved: "Saved", unsaved: "Not saved", saving: "Saving" };
+/** @param {string} id */
+const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const main = part("main");
+/** @type {Screen | null} */
 let screen = null;
 
 function route() {
   if (state.phase !== "ready") return;
   const [wanted, query] = location.hash.slice(1).split("?");
   const name = Object.hasOwn(SCREENS, wanted) ? wanted : "label";
-  for (const link of document.querySelectorAll("nav a"))
+  for (const link of part("top").querySelectorAll("a"))
     link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   screen = SCREENS[name];
-  document.activeElement.blur(); // the keys now belong to the screen
+  blur(); // the keys now belong to the screen
   fill(main, screen.element).scrollTo(0, 0);
   screen.enter?.(new URLSearchParams(query));
   screen.update?.();
@@ -32,24 +43,20 @@ function showLoading() {
   if (state.phase === "failed") return fill(main, empty(`Cannot open ${state.name}`, state.failure));
   const meter = h("progress", {
     ariaLabel: state.task,
-    ...(state.total && { value: state.done, max: state.total }),
+    ...(state.total ? { value: state.done, max: state.total } : {}),
   });
   const amount = state.done ? `: ${count(state.done)}${state.total ? ` of ${count(state.total)}` : ""}` : "…";
   fill(main, empty(`Opening ${state.name ?? "the table"}`, state.task, amount, meter));
 }
 
-function showStanding() {
+function showStatus() {
   const { labeled, accuracy } = state;
   const unsaved = outbox.steps.length;
   fill(part("tally"), counted(labeled, "label"), accuracy && ` · about ${percent(accuracy.estimate)} right`);
   part("tally").title = accuracy ? `90% interval: ${percent(accuracy.low)} to ${percent(accuracy.high)}` : "";
-  const [standing, words] = !unsaved
-    ? ["saved", "Saved"]
-    : isBlocked()
-      ? ["unsaved", "Not saved"]
-      : ["saving", "Saving"];
-  if (part("saved").className !== standing) fill(part("saved"), words).className = standing;
-  part("top").dataset.behind = Boolean(state.behind || unsaved);
+  const status = !unsaved ? "saved" : isBlocked() ? "unsaved" : "saving";
+  if (part("saved").className !== status) fill(part("saved"), SAVE_STATUSES[status]).className = status;
+  part("top").dataset.behind = String(state.behind || unsaved > 0);
 }
 
 let alerted = "";
@@ -73,7 +80,7 @@ function showAlerts() {
     outbox.refusals.length > 0 &&
       h("p", {}, `Not saved: ${outbox.refusals.join(" ")}`, button("Dismiss", dismiss)),
   ];
-  const words = alerts.map((alert) => alert?.textContent).join();
+  const words = alerts.map((alert) => (alert ? alert.textContent : "")).join();
   if (words !== alerted) fill(part("alerts"), alerts);
   alerted = words;
   main.classList.toggle("blocked", Boolean(trouble));
@@ -89,7 +96,7 @@ onChange(() => {
     resume();
     route();
   }
-  showStanding();
+  showStatus();
 });
 addEventListener("hashchange", route);
 addEventListener("keydown", (event) => !event.defaultPrevented && !event.altKey && screen?.onKey?.(event));

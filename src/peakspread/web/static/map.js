@@ -4,9 +4,12 @@ import { className, contents, rowName, verdict } from "./cards.js";
 import { button, count, counted, empty, fill, h, note } from "./dom.js";
 import { grid } from "./grid.js";
 import { Plane } from "./plane.js";
-import { latestOnly, state } from "./server.js";
+import { get, latestOnly, listSelection, state } from "./server.js";
+
+/** @import { Place } from "./plane.js" */
 
 const POINTER_REACH = 10;
+const CLICK_REACH = 4; // a shorter drag is a click
 const KEY_REACH = 45; // the radius of the ring that stands in for the pointer
 const KEY_STEP = 30;
 
@@ -16,7 +19,7 @@ const tip = h("div.card.tip", { hidden: true });
 const cover = h("div.cover", {}, empty("Drawing the map…", "Similar rows will lie together."));
 const side = h("aside.panel.stack");
 const rows = grid("map", () => select([]));
-const lassoButton = button("Lasso", () => useLasso(!lassoing), { ariaPressed: false });
+const lassoButton = button("Lasso", () => useLasso(!lassoing), { ariaPressed: "false" });
 const tools = h(
   "div.tools",
   {},
@@ -30,7 +33,7 @@ const hint = note(
   h("span.for-keys", {}, "Arrow keys pan, + and − zoom, Enter selects the rows in the ring."),
 );
 let lassoing = false;
-let drawn = null;
+let drawn = -1; // the fit whose classes are on the map
 let pointed = -1;
 
 export const element = h(
@@ -45,7 +48,8 @@ export const element = h(
   side,
 );
 
-const fetchPoints = latestOnly(
+const showPoints = latestOnly(
+  /** @param {Api.MapView} points */
   (points) => {
     plane.points = points;
     cover.hidden = true;
@@ -59,20 +63,24 @@ const fetchPoints = latestOnly(
 );
 
 export function update() {
-  if (drawn !== state.fitted) fetchPoints("map");
+  if (drawn !== state.fitted) showPoints(get("map"));
   drawn = state.fitted;
 }
 
+/** @param {KeyboardEvent} event */
 export const onKey = (event) => event.target !== canvas && rows.onKey(event);
 
 function showLegend() {
   const { classes, rows: shown, codes, axes } = plane.points;
+  /** @param {number | null} code */
   const highlight = (code) => () => {
     plane.highlighted = code;
     plane.draw();
   };
+  /** @param {Api.MapClass} drawnClass @param {number} code */
   const entry = ({ name, count: size }, code) => {
-    const [on, off] = [highlight(code), highlight(null)];
+    const on = highlight(code);
+    const off = highlight(null);
     const choose = () => select([...codes.keys()].filter((at) => codes[at] === code));
     const events = {
       id: `legend-${code}`,
@@ -99,7 +107,8 @@ function showLegend() {
   );
 }
 
-const fetchSelection = latestOnly(
+const showSelection = latestOnly(
+  /** @param {Api.Selection} found */
   (found) => {
     if (!plane.selected.size) return;
     rows.show(found, found.others);
@@ -115,16 +124,18 @@ const fetchSelection = latestOnly(
   (message) => fill(side, empty("Cannot list the rows", message)),
 );
 
+/** @param {number[]} points */
 function select(points) {
   plane.selected = new Set(points.map((at) => plane.points.rows[at]));
   plane.highlighted = null;
   plane.draw();
-  if (points.length) return fetchSelection("selection", { rows: [...plane.selected] });
-  rows.show({ cards: [] });
+  if (points.length) return showSelection(listSelection({ rows: [...plane.selected] }));
+  rows.clear();
   showLegend();
 }
 
-const fetchTip = latestOnly(
+const showTip = latestOnly(
+  /** @param {Api.Selection} found */
   ({ cards: [card] }) => {
     fill(tip, contents(card), h("footer", {}, verdict(card), h("span.row", {}, rowName(card.row))));
     tip.hidden = pointed < 0;
@@ -134,26 +145,30 @@ const fetchTip = latestOnly(
   },
 );
 
-function point(place, reach) {
+/** @param {Place | null} place */
+function point(place, reach = 0) {
   const at = place ? plane.nearest(place, reach) : -1;
   if (at === pointed) return;
   pointed = at;
   tip.hidden ||= at < 0;
-  if (at < 0) return;
+  if (!place || at < 0) return;
   const [across, down] = plane.middle.map((half, axis) => place[axis] > half);
   tip.style.left = `${place[0]}px`;
   tip.style.top = `${place[1]}px`;
   tip.style.translate = [across, down].map((flip) => (flip ? "calc(-100% - 14px)" : "14px")).join(" ");
-  fetchTip("selection", { rows: [plane.points.rows[at]] });
+  showTip(listSelection({ rows: [plane.points.rows[at]] }));
 }
 
+/** @param {boolean} on */
 function useLasso(on) {
   lassoing = on;
-  lassoButton.ariaPressed = on;
+  lassoButton.ariaPressed = String(on);
   canvas.classList.toggle("lassoing", on);
 }
 
+/** @type {(event: MouseEvent) => Place} */
 const placeOf = (event) => [event.offsetX, event.offsetY];
+/** @type {{ last: Place, moved: number, isLasso: boolean } | null} */
 let drag = null;
 
 canvas.onpointerdown = (event) => {
@@ -164,16 +179,20 @@ canvas.onpointermove = (event) => {
   const place = placeOf(event);
   if (!drag) return point(place, POINTER_REACH);
   point(null);
-  const [right, down] = [place[0] - drag.last[0], place[1] - drag.last[1]];
+  const right = place[0] - drag.last[0];
+  const down = place[1] - drag.last[1];
   if (drag.isLasso) plane.lasso.push(drag.last, place);
   else plane.pan(right, down);
-  Object.assign(drag, { last: place, moved: drag.moved + Math.hypot(right, down) });
+  drag.last = place;
+  drag.moved += Math.hypot(right, down);
   plane.draw();
 };
 canvas.onpointerup = (event) => {
-  if (drag?.moved < 4) select([plane.nearest(placeOf(event), POINTER_REACH)].filter((at) => at >= 0));
+  if (drag && drag.moved < CLICK_REACH)
+    select([plane.nearest(placeOf(event), POINTER_REACH)].filter((at) => at >= 0));
   else if (drag?.isLasso) select(plane.inside(plane.lasso));
-  [drag, plane.lasso] = [null, []];
+  drag = null;
+  plane.lasso = [];
 };
 canvas.onpointerleave = () => point(null);
 canvas.onblur = () => point(null);
@@ -182,6 +201,7 @@ canvas.onwheel = (event) => {
   plane.zoom(Math.exp(-event.deltaY / 400), placeOf(event));
 };
 
+/** @type {Record<string, () => void>} */
 const KEYS = {
   ArrowLeft: () => plane.pan(KEY_STEP, 0),
   ArrowRight: () => plane.pan(-KEY_STEP, 0),

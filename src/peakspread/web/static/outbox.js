@@ -1,20 +1,27 @@
 // The user's steps on their way to the label file. Each stays here, and in the browser's storage, until
 // the server has committed it. A step has an id, so sending it twice does no harm.
 
-import { announce, refresh, request, state } from "./server.js";
+import { announce, Failure, refresh, saveStep, state } from "./server.js";
+
+/** @import { Step } from "./server.js" */
 
 const RETRY_MS = 1000;
 const REFUSED = [400, 413]; // sending it again would not help
 
-/** `trouble` says why the first step is still waiting; `refusals` are the reasons of dropped steps. */
+/**
+ * `trouble` says why the first step is still waiting; `refusals` are the reasons of dropped steps.
+ * @type {{ steps: Array<Step & Api.Envelope>, trouble: string | null, refusals: string[] }}
+ */
 export const outbox = { steps: [], trouble: null, refusals: [] };
 
+/** @param {string} id */
 const storageKey = (id) => `${state.file} ${id}`;
 let sending = Promise.resolve();
 
 /** While steps cannot be saved, the page takes no more. */
 export const isBlocked = () => Boolean(state.trouble || outbox.trouble);
 
+/** @param {Step} step */
 export function send(step) {
   const whole = { ...step, id: crypto.randomUUID(), table: state.table, made: Date.now() };
   outbox.steps.push(whole);
@@ -43,8 +50,9 @@ async function sendAll() {
   while (outbox.steps.length) {
     const [step] = outbox.steps;
     try {
-      await request("steps", step);
+      await saveStep(step);
     } catch (error) {
+      if (!(error instanceof Failure)) throw error;
       if (!REFUSED.includes(error.status)) return retryLater(error.message);
       outbox.refusals.push(error.message);
     }
@@ -54,13 +62,15 @@ async function sendAll() {
   }
 }
 
+/** @param {string} key */
 function forget(key) {
   outbox.steps = outbox.steps.filter(({ id }) => storageKey(id) !== key);
   outbox.trouble = null;
   announce();
 }
 
-let retry;
+let retry = 0;
+/** @param {string} trouble */
 function retryLater(trouble) {
   clearTimeout(retry);
   retry = setTimeout(flush, RETRY_MS);
@@ -79,5 +89,5 @@ export async function undo() {
 }
 
 // After a restart, the new tab saves what this one could not.
-addEventListener("storage", ({ key, newValue }) => newValue === null && forget(key));
+addEventListener("storage", ({ key, newValue }) => key && newValue === null && forget(key));
 addEventListener("beforeunload", (event) => outbox.steps.length && event.preventDefault());

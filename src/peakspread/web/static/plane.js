@@ -1,5 +1,7 @@
 // The map's canvas: it draws points, and moves its view.
 
+/** @typedef {[x: number, y: number]} Place On the canvas, in pixels. */
+
 const MARGIN = 28;
 const CELL = 6; // pixels; a name is written only on cells that hold no point
 const MOST_NAMES = 40;
@@ -8,15 +10,22 @@ const NAME_HEIGHT = 16;
 const NAME_REACH = 140; // pixels from its class
 
 export class Plane {
-  /** Coordinates run from 0 to 1. A code is a position in `classes`, or -1. */
-  points = { rows: [], x: [], y: [], codes: [], labeled: [], classes: [] };
+  /** @type {Api.MapView} */
+  points = { rows: [], x: [], y: [], codes: [], labeled: [], axes: [], classes: [] };
+  /** @type {Set<number>} Row numbers. */
   selected = new Set();
+  /** @type {Place[]} */
   lasso = [];
+  /** @type {number | null} The code of a class. */
   highlighted = null;
+  view = { zoom: 1, left: 0, top: 0 };
+  frame = 0;
 
+  /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
     this.canvas = canvas;
-    this.reset();
+    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.draw();
     new ResizeObserver(() => this.draw()).observe(canvas);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
   }
@@ -26,12 +35,14 @@ export class Plane {
     this.draw();
   }
 
+  /** @param {number} right @param {number} down */
   pan(right, down) {
     this.view.left += right;
     this.view.top += down;
     this.draw();
   }
 
+  /** @param {number} factor @param {Place} center */
   zoom(factor, [x, y] = this.middle) {
     const { zoom, left, top } = this.view;
     const by = Math.min(Math.max(zoom * factor, 0.5), 500) / zoom;
@@ -39,11 +50,15 @@ export class Plane {
     this.draw();
   }
 
+  /** @returns {Place} */
   get middle() {
     return [this.canvas.clientWidth / 2, this.canvas.clientHeight / 2];
   }
 
-  /** Each point's place on the canvas. */
+  /**
+   * Each point's place on the canvas.
+   * @returns {Place[]}
+   */
   places() {
     const { zoom, left, top } = this.view;
     const [width, height] = this.middle.map((half) => 2 * (half - MARGIN));
@@ -51,15 +66,20 @@ export class Plane {
     return x.map((_, at) => [left + zoom * (MARGIN + x[at] * width), top + zoom * (MARGIN + y[at] * height)]);
   }
 
-  /** The point nearest to a place, or -1 if none is within `reach`. */
+  /**
+   * The point nearest to a place, or -1 if none is within `reach`.
+   * @param {Place} place @param {number} reach
+   */
   nearest([x, y], reach) {
     const distances = this.places().map((place) => Math.hypot(place[0] - x, place[1] - y));
     const least = distances.reduce((a, b) => Math.min(a, b), reach);
     return distances.indexOf(least);
   }
 
+  /** @param {Place[]} outline */
   inside(outline) {
-    const [context, path] = [this.canvas.getContext("2d"), pathOf(outline)];
+    const { context } = this;
+    const path = pathOf(outline);
     context.resetTransform();
     return this.places().flatMap(([x, y], at) => (context.isPointInPath(path, x, y) ? [at] : []));
   }
@@ -72,33 +92,36 @@ export class Plane {
   }
 
   paint() {
-    const { canvas } = this;
+    const { canvas, context } = this;
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
-    const context = canvas.getContext("2d");
     context.scale(devicePixelRatio, devicePixelRatio);
     const { color: ink, fontFamily } = getComputedStyle(canvas);
     const places = this.places();
     context.strokeStyle = ink;
-    this.paintPoints(context, places);
+    this.paintPoints(places);
     Object.assign(context, {
       globalAlpha: 1,
       fillStyle: ink,
       font: `500 12px ${fontFamily}`,
       textBaseline: "middle",
     });
-    this.paintNames(context, places);
+    this.paintNames(places);
     context.setLineDash([5, 4]);
     context.stroke(pathOf(this.lasso));
   }
 
-  paintPoints(context, places) {
+  /** @param {Place[]} places */
+  paintPoints(places) {
+    const { context } = this;
     const { rows, codes, labeled, classes } = this.points;
     const radius = Math.min(5, Math.max(1.5, 130 / Math.sqrt(rows.length)) * this.view.zoom ** 0.35);
+    /** @param {number} at */
     const isFaint = (at) =>
       this.highlighted === null
         ? this.selected.size && !this.selected.has(rows[at])
         : codes[at] !== this.highlighted;
+    /** @param {number} at @param {number} size @param {number} alpha */
     const dot = (at, size, alpha) => {
       context.globalAlpha = isFaint(at) ? 0.12 : alpha;
       context.fillStyle = classes[codes[at]]?.color ?? "#8a94a3";
@@ -113,15 +136,19 @@ export class Plane {
     }
   }
 
-  /** Write each class's name on the nearest free spot, with a line to the class. */
-  paintNames(context, places) {
+  /**
+   * Write each class's name on the nearest free spot, with a line to the class.
+   * @param {Place[]} places
+   */
+  paintNames(places) {
+    const { context } = this;
+    /** @param {number} x @param {number} y */
     const cellOf = (x, y) => Math.floor(x / CELL) * 1e5 + Math.floor(y / CELL);
     const taken = new Set(places.map(([x, y]) => cellOf(x, y)));
     const [width, height] = this.middle.map((half) => 2 * half);
-    const named = this.points.classes
-      .filter(({ anchor }) => anchor !== null)
-      .sort((a, b) => b.count - a.count);
-    for (const { name: whole, anchor } of named.slice(0, MOST_NAMES)) {
+    const bySize = [...this.points.classes].sort((a, b) => b.count - a.count);
+    for (const { name: whole, anchor } of bySize.slice(0, MOST_NAMES)) {
+      if (anchor === null) continue;
       const name = whole.length > LONGEST_NAME ? `${whole.slice(0, LONGEST_NAME)}…` : whole;
       const length = context.measureText(name).width;
       for (const [x, y, left] of spotsAround(places[anchor], length)) {
@@ -139,17 +166,24 @@ export class Plane {
   }
 }
 
-/** Spots on widening rings: where the line ends, and where the name starts. */
+/**
+ * Spots on widening rings: where the line ends, and where the name starts.
+ * @param {Place} center @param {number} length
+ */
 function* spotsAround([x, y], length) {
   for (let distance = 14; distance <= NAME_REACH; distance += 14) {
     for (let turn = 0; turn < 12; turn++) {
-      const [right, down] = [Math.cos, Math.sin].map((wave) => distance * wave(((turn + 0.5) * Math.PI) / 6));
+      const angle = ((turn + 0.5) * Math.PI) / 6;
+      const right = distance * Math.cos(angle);
+      const down = distance * Math.sin(angle);
       yield [x + right, y + down, right > 0 ? x + right + 3 : x + right - length - 3];
     }
   }
 }
 
+/** @param {number} left @param {number} middle @param {number} length */
 function cellsUnder(left, middle, length) {
+  /** @type {Place[]} */
   const corners = [];
   for (let x = left - CELL; x < left + length + 2 * CELL; x += CELL) {
     for (let y = middle - NAME_HEIGHT / 2; y < middle + NAME_HEIGHT / 2 + CELL; y += CELL)
@@ -158,6 +192,7 @@ function cellsUnder(left, middle, length) {
   return corners;
 }
 
+/** @param {Place[]} outline */
 function pathOf(outline) {
   const path = new Path2D();
   for (const place of outline) path.lineTo(...place);

@@ -4,20 +4,21 @@ import { className } from "./cards.js";
 import { addClass, classTable, rowsLink } from "./classes.js";
 import { curve } from "./curve.js";
 import { button, counted, empty, fill, h, note, panel, percent } from "./dom.js";
-import { latestOnly, state } from "./server.js";
+import { get, latestOnly, state } from "./server.js";
+
+/** @import { Child } from "./dom.js" */
 
 export const element = h("div.sheet", {}, empty("Weighing the labels…"));
-let shown = null;
+let shown = -1; // the fit whose findings are on the screen
 
-const fetchProgress = latestOnly(show, (message) =>
-  fill(element, empty("Cannot show the progress", message)),
-);
+const showProgress = latestOnly(show, (message) => fill(element, empty("Cannot show the progress", message)));
 
 export function update() {
-  if (shown !== state.fitted) fetchProgress("progress");
+  if (shown !== state.fitted) showProgress(get("progress"));
   shown = state.fitted;
 }
 
+/** @param {Api.ProgressView} found */
 function show(found) {
   const about =
     "Precision: how many rows given the class belong to it. Recall: how many of its rows were found.";
@@ -36,6 +37,7 @@ function show(found) {
   );
 }
 
+/** @param {Api.Verdict} verdict */
 function accuracy({ headline, basis, warning, advice }) {
   return panel(
     "Accuracy",
@@ -46,6 +48,7 @@ function accuracy({ headline, basis, warning, advice }) {
   );
 }
 
+/** @param {Api.CurvePoint[]} points */
 function growth(points) {
   const waiting = note("The curve starts once there are estimates to compare.");
   return panel(
@@ -54,6 +57,7 @@ function growth(points) {
   );
 }
 
+/** @param {string} title @param {string} about @param {string} nothing @param {Child[]} items */
 function links(title, about, nothing, items) {
   const list = h(
     "ul.links",
@@ -63,7 +67,9 @@ function links(title, about, nothing, items) {
   return panel(title, note(items.length ? about : nothing), list);
 }
 
+/** @param {Api.ConfusedPair[]} pairs */
 function confused(pairs) {
+  /** @param {Api.ConfusedPair} pair */
   const link = ({ actual, predicted, share }) =>
     rowsLink(
       { class: predicted, rival: actual },
@@ -73,7 +79,9 @@ function confused(pairs) {
   return links("Confused classes", "With their share of the table.", "No pair stands out.", pairs.map(link));
 }
 
+/** @param {Api.ShownSuspect[]} labels */
 function suspects(labels) {
+  /** @param {Api.ShownSuspect} suspect */
   const link = ({ row, given, likely, preview }) =>
     h(
       "a",
@@ -86,7 +94,9 @@ function suspects(labels) {
   return links("Labels to check", "The other rows contradict these.", "No label looks wrong.", items);
 }
 
+/** @param {Api.ShownGroup[]} groups */
 function newGroups(groups) {
+  /** @param {Api.ShownGroup} group */
   const link = ({ share, rows, preview }) =>
     rowsLink({ group: rows.join(" ") }, h("span", {}, preview), h("span.number", {}, percent(share, 1)));
   return links("Possible new classes", "Groups that no label vouches for.", "None found.", groups.map(link));
