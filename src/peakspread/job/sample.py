@@ -85,9 +85,11 @@ def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, setti
             settings.text_model,
         )
         is_data = ~np.isin(pool, encoder.summaries)
-        pool, pool_cells = pool[is_data], _where(pool_cells, is_data)
+        pool = pool[is_data]
+        pool_cells = _where(pool_cells, is_data)
     else:
-        encoder, left_out = MatrixEncoder(cells.shape[1], has_vectors(settings.classes)), {}
+        encoder = MatrixEncoder(cells.shape[1], has_vectors(settings.classes))
+        left_out = {}
     features = encoder.encode(pool_cells, pool, settings.machine)
     _refuse_lost_pictures(encoder, features, pool_cells, pool, settings)
     other_features = encoder.encode(other_cells, others, settings.machine) if len(others) else features[:0]

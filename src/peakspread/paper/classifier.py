@@ -12,6 +12,7 @@ from peakspread.structure.space import PlainSpace
 def nearest_point_classifier(space: PlainSpace, points: Array, posterior: Posterior) -> Classifier:
     """A row takes the result of the nearest of the distinct `points`, found by an exact search."""
     # These methods know no local scale, so only a row far from the whole table is doubted.
-    reach = np.full(len(points), points[:: 1 + len(points) // 10_000].var(axis=0).sum())
+    sample = points[:: 1 + len(points) // 10_000]
+    reach = np.full(len(points), sample.var(axis=0).sum())
     n_classes = posterior.probabilities.shape[1]
     return Classifier(LandmarkIndex(space, points, reach, 1), posterior, np.arange(n_classes), n_classes)

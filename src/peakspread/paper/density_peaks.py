@@ -72,8 +72,9 @@ class DensityPeaks(ClusterMixin, BaseEstimator):
                 f"n_clusters={self.n_clusters} is more than the {len(first)} distinct rows "
                 f"of X (n_samples={len(X)}). Ask for fewer."
             )
-        cells = follow_parents(peaks.parents, top_centers(peaks, self.n_clusters))
-        self.center_indices_, self.labels_ = first[cells.centers], cells.of_row[point_of_row]
+        clusters = follow_parents(peaks.parents, top_centers(peaks, self.n_clusters))
+        self.center_indices_ = first[clusters.centers]
+        self.labels_ = clusters.of_row[point_of_row]
         self.cutoff_ = peaks.cutoff
         self.density_, self.delta_ = peaks.of_rows()
         return self

@@ -23,7 +23,7 @@ class IDPCLGC(ExactLabeler, SavableLabeler):
     """Label spreading between density peaks, as in the paper.
 
     Rows of high γ = ρδ become centers, each covering its K nearest rows. Every other row joins
-    the cell of its nearest denser row. Labels spread between the centers by
+    the cluster of its nearest denser row. Labels spread between the centers by
     F = (1 − α)(I − αS)⁻¹Y on a Gaussian graph, and each row takes its center's class.
     A new row takes the class of the nearest fitted row.
 
@@ -98,21 +98,26 @@ class IDPCLGC(ExactLabeler, SavableLabeler):
         peaks = find_peaks(space.embed(X), self.cutoff, self.cutoff_quantile)
         first, point_of_row, _ = peaks.distinct
         labeled = point_of_row[labels.rows]
-        k = self.n_neighbors or max(1, round(self.theta * sqrt(peaks.counts.sum() / len(labels.classes))))
+        rows_a_class = peaks.counts.sum() / len(labels.classes)
+        k = self.n_neighbors or max(1, round(self.theta * sqrt(rows_a_class)))
         sigma = self.sigma or peaks.cutoff / 2
         reach = lgc.REACH * sigma
 
-        cells, seeds = label_centers(peaks, covering_centers(peaks, k), labeled, labels.codes, reach)
+        clusters, seeds = label_centers(peaks, covering_centers(peaks, k), labeled, labels.codes, reach)
         if len(seeds) > lgc.DENSE_NODES:
             raise InputError(
                 f"K = {k} gives {len(seeds):,} centers, and the graph between them holds at most "
                 f"{lgc.DENSE_NODES:,}. Raise theta or n_neighbors, or use PeakSpreading."
             )
-        distributions, isolated = lgc.dense_lgc(peaks.points[cells.centers], sigma, self.alpha)(seeds)
-        isolated = isolated[cells.of_row] | adrift(peaks, cells, labeled, reach)
+        spread = lgc.dense_lgc(peaks.points[clusters.centers], sigma, self.alpha)
+        distributions, isolated = spread(seeds)
+        isolated = isolated[clusters.of_row] | adrift(peaks, clusters, labeled, reach)
 
-        self.cutoff_, self.n_neighbors_, self.sigma_ = peaks.cutoff, k, sigma
+        self.cutoff_ = peaks.cutoff
+        self.n_neighbors_ = k
+        self.sigma_ = sigma
         self.density_, self.delta_ = peaks.of_rows()
-        self.center_indices_, self.cells_ = first[cells.centers], cells.of_row[point_of_row]
-        posterior = with_doubt(Posterior(distributions[cells.of_row], isolated))
+        self.center_indices_ = first[clusters.centers]
+        self.cells_ = clusters.of_row[point_of_row]
+        posterior = with_doubt(Posterior(distributions[clusters.of_row], isolated))
         return Solution(space, peaks.points, point_of_row, posterior)

@@ -34,15 +34,15 @@ class ExactLabeler(Labeler):
         """Label every row of `X`. In `y`, -1, NaN, None and "" mark the unlabeled rows."""
         with self._fitting(afresh=True):
             X = read_matrix(self, X, reset=True)
-            self._labels = labels = self._read_labels(y, X.shape[0])
+            labels = self._read_labels(y, X.shape[0])
+            self._labels = labels
             space, points, point_of_row, posterior = self._solve(X, labels)
             classifier = nearest_point_classifier(space, points, posterior)
             encoder = MatrixEncoder(X.shape[1], header=tuple(getattr(self, "feature_names_in_", ())))
-            self._predictor, self.classes_ = (
-                Predictor(encoder, classifier, labels.classes),
-                np.sort(labels.classes),
-            )
-            self._anchors = Anchors(point_of_row.astype(np.int32)[:, None], np.ones(X.shape[0], np.float32))
+            self._predictor = Predictor(encoder, classifier, labels.classes)
+            self.classes_ = np.sort(labels.classes)
+            own_point = point_of_row.astype(np.int32)[:, None]
+            self._anchors = Anchors(own_point, trust=np.ones(X.shape[0], np.float32))
             labeling = labels.overrule(label_rows(classifier.posterior, self._anchors, classifier.known))
             self.transduction_, self.confidence_, self.isolated_ = self._predictor.named(labeling)
         return self

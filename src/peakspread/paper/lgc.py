@@ -27,7 +27,8 @@ def dense_lgc(points: Array, sigma: float, alpha: float) -> Spread:
 
     def spread_within_parts(seeds: Array) -> Posterior:
         distributions, empty = spread(seeds)
-        return Posterior(distributions, empty | ~np.isin(parts, parts[seeds.any(axis=1)]))
+        labeled_parts = parts[seeds.any(axis=1)]
+        return Posterior(distributions, empty | ~np.isin(parts, labeled_parts))
 
     return spread_within_parts
 
@@ -53,13 +54,16 @@ def gaussian_graph(points: Array, sigma: float) -> Array:
 
 def _connected_parts(weights: Array) -> Array:
     """Name each node's part of a dense graph, where faint edges join nothing."""
-    parts, unseen = np.arange(len(weights)), np.ones(len(weights), bool)
+    parts = np.arange(len(weights))
+    unseen = np.ones(len(weights), bool)
     while unseen.any():
-        frontier = [root := unseen.argmax()]
+        root = unseen.argmax()
+        frontier = [root]
         unseen[root] = False
         while frontier and unseen.any():
             found = np.flatnonzero(unseen & (weights[frontier.pop()] > FAINT))
-            parts[found], unseen[found] = root, False
+            parts[found] = root
+            unseen[found] = False
             frontier.extend(found)
     return parts
 

@@ -36,9 +36,14 @@ def spreader(diagonal: Array, weights: Matrix, tolerance: float = 1e-5) -> Solve
         solve = splu(system.T, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}).solve
     else:
         solve = partial(_conjugate_gradients, system, tolerance)
-    return lambda sources: np.hstack(
-        map_blocks(lambda block: solve(sources[:, block].astype(np.float64)), sources.shape[1], COLUMNS)
-    )
+    return partial(_solve_by_blocks, solve)
+
+
+def _solve_by_blocks(solve: Solver, sources: Array) -> Array:
+    def solve_block(block: slice) -> Array:
+        return solve(sources[:, block].astype(np.float64))
+
+    return np.hstack(map_blocks(solve_block, sources.shape[1], COLUMNS))
 
 
 def _factors_cheaply(system: Sparse) -> bool:
@@ -49,21 +54,25 @@ def _factors_cheaply(system: Sparse) -> bool:
     Gradients need a few products for each of the n / band layers that a label must cross.
     """
     place = np.argsort(reverse_cuthill_mckee(system, symmetric_mode=True))
-    band = 1.0 + (place - np.minimum.reduceat(place[system.indices], system.indptr[:-1])).max()
+    earliest_neighbor = np.minimum.reduceat(place[system.indices], system.indptr[:-1])
+    band = 1.0 + (place - earliest_neighbor).max()
     return bool(band**3 < 200 * system.nnz * len(place) / band)
 
 
 def _conjugate_gradients(system: Sparse, tolerance: float, residual: Array) -> Array:
     """Run Jacobi-preconditioned conjugate gradients on all columns at once."""
     diagonal = system.diagonal()[:, None]
-    solution, direction = np.zeros_like(residual, order="C"), np.zeros_like(residual, order="C")
-    residual, ones = np.ascontiguousarray(residual), np.ones(residual.shape[1])
+    solution = np.zeros_like(residual, order="C")
+    direction = np.zeros_like(residual, order="C")
+    residual = np.ascontiguousarray(residual)
+    ones = np.ones(residual.shape[1])
     energy = ones
     for step in range(MAX_STEPS):
         correction = residual / diagonal
         if step % 4 == 0 and (np.abs(correction) @ ones <= tolerance * (np.abs(solution) @ ones)).all():
             break
-        previous, energy = energy, np.einsum("ij,ij->j", residual, correction)
+        previous = energy
+        energy = np.einsum("ij,ij->j", residual, correction)
         if not energy.any():
             break  # what is left is too small to square
         direction *= _ratio(energy, previous)

@@ -27,7 +27,8 @@ class Baseline(ExactLabeler):
     def _solve(self, X: Matrix, labels: Labels) -> Solution:
         check_parameters(self)
         space = plain_space(X)
-        (_, node_of_row, _), points = distinct_points(space.embed(X))
+        distinct, points = distinct_points(space.embed(X))
+        node_of_row = distinct.group
         spread = self.prepare(points, len(labels.classes))
         seeds = class_counts(node_of_row[labels.rows], labels.codes, len(points))
         seeds /= seeds.sum(axis=1, keepdims=True).clip(1)

@@ -45,9 +45,8 @@ class EEKNN(Baseline):
     def _edit_and_pool(self, points: Array, seeds: Array) -> Posterior:
         labeled = seeds.any(axis=1)
         self._evidence = edit_labels(points[labeled], seeds[labeled], self.n_editors, self.sigma)
-        return Posterior(
-            self._evidence.pool(points, self.n_neighbors, self.dependence), np.zeros(len(points), bool)
-        )
+        pooled = self._evidence.pool(points, self.n_neighbors, self.dependence)
+        return Posterior(pooled, isolated=np.zeros(len(points), bool))
 
     def _pooled(self, X: Any) -> Array:
         """New rows are classified like fitted ones, not by way of the nearest fitted row."""
@@ -58,9 +57,8 @@ class EEKNN(Baseline):
 
     def predict_with_confidence(self, X: Any) -> Prediction:
         pooled = self._pooled(X)
-        return Prediction(
-            self._labels.classes[pooled.argmax(axis=1)], pooled.max(axis=1), np.zeros(len(pooled), bool)
-        )
+        labels = self._labels.classes[pooled.argmax(axis=1)]
+        return Prediction(labels, confidence=pooled.max(axis=1), isolated=np.zeros(len(pooled), bool))
 
     def predict_proba(self, X: Any) -> Array:
         return self._pooled(X)[:, np.argsort(self._labels.classes)]

@@ -34,16 +34,19 @@ def typical_reach(squared: Array) -> float:
 def knn_graph(points: Array, k: int, sigma: float | None) -> Sparse:
     """Join two points, with weight exp(−d² / 2σ²), if either is among the other's `k` nearest."""
     rows, squared = other_neighbors(points, k)
-    weights = edges(rows, np.exp(-0.5 * squared / (sigma or typical_reach(squared)) ** 2))
+    sigma = sigma or typical_reach(squared)
+    weights = edges(rows, np.exp(-0.5 * squared / sigma**2))
     return weights.maximum(weights.T)
 
 
 def clamped_spreading(points: Array, weights: Sparse, seeds: Array) -> Posterior:
     """Return the limit of F ← SF with the labeled nodes reset: F_u = (I − S_uu)⁻¹ S_ul Y_l."""
-    free, scores = np.flatnonzero(~seeds.any(axis=1)), seeds.copy()
+    free = np.flatnonzero(~seeds.any(axis=1))
+    scores = seeds.copy()
     if len(free):
         steps = sparse.csr_array(normalized(weights))[free]
-        scores[free] = spreader(np.full(len(free), 1 + LEAK), steps[:, free])(steps @ seeds)
+        solve = spreader(np.full(len(free), 1 + LEAK), steps[:, free])
+        scores[free] = solve(steps @ seeds)
     return read_scores(points, scores)
 
 
@@ -52,12 +55,15 @@ def noise(points: Array, weights: Sparse, seeds: Array, share: float) -> Array:
     labeled = seeds.sum(axis=1) > 0
     similarity = (weights @ seeds[nearest_of(labeled, points)]).max(axis=1)
     least_first = np.argsort(np.where(labeled, np.inf, similarity), kind="stable")
-    return np.isin(np.arange(len(points)), least_first[: int(share * np.sum(~labeled))])
+    n_noise = int(share * np.sum(~labeled))
+    return np.isin(np.arange(len(points)), least_first[:n_noise])
 
 
 def lgc_without_noise(points: Array, weights: Sparse, seeds: Array, share: float, alpha: float) -> Posterior:
     """Run LGC on all but the noise, which then takes the result of the nearest remaining node."""
     kept = ~noise(points, weights, seeds, share)
-    distributions, isolated = graph_lgc(points[kept], weights[kept][:, kept], alpha)(seeds[kept])
-    source = (np.cumsum(kept) - 1)[nearest_of(kept, points)]
+    spread = graph_lgc(points[kept], weights[kept][:, kept], alpha)
+    distributions, isolated = spread(seeds[kept])
+    place_among_kept = np.cumsum(kept) - 1
+    source = place_among_kept[nearest_of(kept, points)]
     return Posterior(distributions[source], isolated[source])

@@ -43,17 +43,21 @@ def affine_pursuit(offsets: Array, n_atoms: int) -> Array:
     """
     n_points, k, n_columns = offsets.shape
     atoms = np.concatenate([offsets, np.ones((n_points, k, 1))], axis=2)
-    lengths, each = np.linalg.norm(atoms, axis=2), np.arange(n_points)
+    lengths = np.linalg.norm(atoms, axis=2)
+    each = np.arange(n_points)
     target = np.eye(n_columns + 1)[-1]
     residual = np.tile(target, (n_points, 1))
-    picks, basis = np.empty((n_points, 0), int), atoms[:, :0]
+    picks = np.empty((n_points, 0), int)
+    basis = atoms[:, :0]
     for size in range(1, 1 + min(n_atoms, k, n_columns + 1)):
         gains = np.abs(np.einsum("pkc,pc->pk", atoms, residual)) / lengths
         best = gains.argmax(axis=1)
         # A point that is already rebuilt takes a zero atom, which gets a zero coefficient.
         atom = atoms[each, best] * (gains[each, best] > np.sqrt(TINY))[:, None]
-        picks, basis = np.column_stack([picks, best]), np.concatenate([basis, atom[:, None]], axis=1)
-        fitted = np.linalg.solve(basis @ basis.mT + TINY**1.5 * np.eye(size), basis[:, :, -1:])
+        picks = np.column_stack([picks, best])
+        basis = np.concatenate([basis, atom[:, None]], axis=1)
+        gram = basis @ basis.mT + TINY**1.5 * np.eye(size)
+        fitted = np.linalg.solve(gram, basis[:, :, -1:])
         residual = target - (fitted * basis).sum(axis=1)
     coefficients = np.zeros((n_points, k))
     np.add.at(coefficients, (each[:, None], picks), fitted[:, :, 0])

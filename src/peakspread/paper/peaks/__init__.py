@@ -53,13 +53,15 @@ def find_peaks(rows: Array, cutoff: float | None, quantile: float, gaussian: boo
     distinct, points = distinct_points(rows)
     counts = distinct.counts.astype(np.float64)
     if cutoff is None:
-        if counts @ (counts - 1) >= quantile * len(rows) * (len(rows) - 1):
+        n_pairs_of_copies = counts @ (counts - 1)
+        if n_pairs_of_copies >= quantile * len(rows) * (len(rows) - 1):
             # Copies would make the cutoff 0, and lift the mean density above every other row's.
             counts = np.ones(len(points))
         cutoff = distance_quantile(points, counts, quantile)
     search = exact_index(points)
     density = densities(search, counts, cutoff, gaussian)
     parents, squared = nearest_denser(search, density)
+    # The densest point has no parent, and by convention its δ is the distance to the farthest point.
     densest = np.flatnonzero(parents == NO_PARENT)[0]
     squared[densest] = squared_distances(points, np.arange(len(points)), np.full(len(points), densest)).max()
     return Peaks(distinct, points, search, counts, cutoff, density, parents, np.sqrt(squared))

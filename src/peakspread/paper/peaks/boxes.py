@@ -13,25 +13,29 @@ BATCH = 600  # points measured at a time, so that they stay in the fastest cache
 def sum_by_boxes(tree: Tree, counts: Array, reach: float, decay: float, sums: Array) -> None:
     """Write to `sums` each point's total of counts · exp(−decay · d²) over the points with d² < `reach`."""
     n_points, n_columns = tree.points.shape
-    # One line a column, then the counts' bits. A line of zeros first lets one column pass for two.
-    lines = np.zeros((max(2, n_columns) + 1, n_points))
-    lines[-1 - n_columns : -1], lines[-1].view(np.int64)[:] = tree.points.T, counts[tree.rows]
-    running = np.append(0, np.cumsum(counts[tree.rows]))
-    node_counts, n_leaves = running[tree.stop] - running[tree.start], len(tree.axis)
+    # The points by column, and last their counts as the bits of integers, so that one copy moves them all.
+    # A column of zeros in front lets a single column pass for two.
+    columns = np.zeros((max(2, n_columns) + 1, n_points))
+    columns[-1 - n_columns : -1] = tree.points.T
+    columns[-1].view(np.int64)[:] = counts[tree.rows]
+    cumulative = np.append(0, np.cumsum(counts[tree.rows]))
+    node_counts = cumulative[tree.stop] - cumulative[tree.start]
+    n_leaves = len(tree.axis)
     in_order = np.zeros(n_points)
 
     def add_leaves(block: slice) -> None:
         first, last = n_leaves + np.searchsorted(tree.start[n_leaves:], [block.start, block.stop])
-        _add_leaves(tree, lines, node_counts, first, last, reach, decay, in_order)
+        _add_leaves(tree, columns, node_counts, first, last, reach, decay, in_order)
 
-    map_blocks(add_leaves, n_points, 256 if decay or n_columns > 3 else 4096, "Measuring density")
+    is_costly = decay or n_columns > 3  # for each point, so smaller blocks share the work more evenly
+    map_blocks(add_leaves, n_points, 256 if is_costly else 4096, "Measuring density")
     sums[tree.rows] = in_order
 
 
 @kernel
 def _add_leaves(
     tree: Tree,
-    lines: Array,
+    columns: Array,
     node_counts: Array,
     first: int,
     last: int,
@@ -39,8 +43,11 @@ def _add_leaves(
     decay: float,
     sums: Array,
 ) -> None:
-    start, stop = tree.start, tree.stop
-    batch, partial = np.empty((len(lines), BATCH)), np.zeros(BATCH)
+    """Write the sums of the points in the leaves from `first` to `last`."""
+    start = tree.start
+    stop = tree.stop
+    batch = np.empty((len(columns), BATCH))
+    partial = np.zeros(BATCH)
     rim = np.empty(len(tree.axis), np.int64)
     for leaf in range(first, last):
         inside, n_rim = _sort_boxes(tree, node_counts, leaf, reach, decay, rim)
@@ -50,12 +57,14 @@ def _add_leaves(
         while done < n_rim:
             size = 0
             while done < n_rim and size + stop[rim[done]] - start[rim[done]] <= BATCH:
-                begin, end = start[rim[done]], stop[rim[done]]
-                for line in range(len(lines)):
+                begin = start[rim[done]]
+                end = stop[rim[done]]
+                for column in range(len(columns)):
                     for j in range(end - begin):  # unsigned indices need no check for a negative one
-                        batch[line, np.uint64(size + j)] = lines[line, np.uint64(begin + j)]
-                size, done = size + end - begin, done + 1
-            _add_batch(lines, start[leaf], stop[leaf], batch, size, partial, reach, decay, sums)
+                        batch[column, np.uint64(size + j)] = columns[column, np.uint64(begin + j)]
+                size = size + end - begin
+                done = done + 1
+            _add_batch(columns, start[leaf], stop[leaf], batch, size, partial, reach, decay, sums)
 
 
 @kernel
@@ -66,16 +75,18 @@ def _sort_boxes(
 
     Rounding is monotone, so a bound summed in the same order as the distances holds to the last bit.
     """
-    lower, upper = tree.lower, tree.upper
-    inside, n_rim, node = 0.0, 0, 1
+    lower = tree.lower
+    upper = tree.upper
+    inside = 0.0
+    n_rim = 0
+    node = 1
     while node:
         nearest = farthest = 0.0
         for column in range(lower.shape[1]):
-            before, after = (
-                lower[node, column] - upper[leaf, column],
-                lower[leaf, column] - upper[node, column],
-            )
-            gap, span = max(before, after, 0.0), min(before, after)
+            before = lower[node, column] - upper[leaf, column]
+            after = lower[leaf, column] - upper[node, column]
+            gap = max(before, after, 0.0)
+            span = min(before, after)
             nearest += gap * gap
             farthest += span * span
         if decay == 0 and farthest < reach:
@@ -94,7 +105,7 @@ def _sort_boxes(
 
 @kernel
 def _add_batch(
-    lines: Array,
+    columns: Array,
     first: int,
     last: int,
     batch: Array,
@@ -104,14 +115,18 @@ def _add_batch(
     decay: float,
     sums: Array,
 ) -> None:
-    x = len(lines) - 3  # the last two columns are measured in the same pass as the count
-    xs, ys, counts = batch[x], batch[x + 1], batch[x + 2].view(np.int64)
+    """Add the first `size` points of `batch` to the sums of the points from `first` to `last`."""
+    x = len(columns) - 3  # the last two columns are measured in the same pass as the count
+    xs = batch[x]
+    ys = batch[x + 1]
+    counts = batch[x + 2].view(np.int64)
     for query in range(first, last):
-        for line in range(x):
-            at = lines[line, query]
+        for column in range(x):
+            at = columns[column, query]
             for j in range(size):
-                partial[j] = (partial[j] if line else 0.0) + (batch[line, j] - at) ** 2
-        at_x, at_y = lines[x, query], lines[x + 1, query]
+                partial[j] = (partial[j] if column else 0.0) + (batch[column, j] - at) ** 2
+        at_x = columns[x, query]
+        at_y = columns[x + 1, query]
         if decay == 0:
             count = 0  # an integer sum may be reordered, so this loop uses vector instructions
             for j in range(size):

@@ -10,13 +10,15 @@ from peakspread.paper.peaks.cover import cover
 
 def covering_centers(peaks: Peaks, k: int) -> Array:
     """Algorithm 1: by falling γ, each uncovered point above the mean density covers its `k` nearest rows."""
-    dense = peaks.density > peaks.counts @ peaks.density / peaks.counts.sum()
+    mean_density = peaks.counts @ peaks.density / peaks.counts.sum()
+    dense = peaks.density > mean_density
     candidates = np.flatnonzero(dense) if dense.any() else np.arange(len(dense))
 
     def nearest(centers: Array) -> Array:
         n_points = min(k + 1, len(dense))
+        queries = peaks.points[centers]
         blocks = map_blocks(
-            lambda b: peaks.search.search(peaks.points[centers[b]], n_points).rows, len(centers), 32
+            lambda block: peaks.search.search(queries[block], n_points).rows, len(centers), 32
         )
         neighbors = np.vstack(blocks)
         # Copies take up places among the k, and the center itself takes none.
@@ -32,7 +34,8 @@ def top_centers(peaks: Peaks, n_centers: int | None) -> Array:
     if n_centers is None:
         # The densest point's δ is a convention, not a gap, so it is held to the largest real one.
         delta = np.minimum(peaks.delta, peaks.delta[order[1:]].max(initial=0))
-        gamma = (peaks.density * delta)[order[: 2 + 2 * int(np.sqrt(len(order)))]]
+        n_candidates = 2 + 2 * int(np.sqrt(len(order)))
+        gamma = (peaks.density * delta)[order[:n_candidates]]
         falls = -np.diff(np.log(gamma[gamma > 0]))
         n_centers = 1 + int(falls.argmax()) if len(falls) else 1
     return order[:n_centers]

@@ -13,7 +13,7 @@ WINDOW = 4096
 def cover(order: Array, n_rows: int, neighbors_of: Callable[[Array], Array], batch: int = WINDOW) -> Array:
     """Visit the rows in `order`. One that is not yet covered becomes a center and covers its neighbors.
 
-    `neighbors_of(rows)` gives a line of row numbers for each; a table's `__getitem__` will do.
+    `neighbors_of(rows)` gives their neighbors, of shape (len(rows), k).
     It is asked about at most `batch` uncovered rows at a time, so a costly search is seldom wasted.
     """
     covered = np.zeros(n_rows, bool)
@@ -21,13 +21,16 @@ def cover(order: Array, n_rows: int, neighbors_of: Callable[[Array], Array], bat
     for start in range(0, len(order), WINDOW):
         waiting = order[start : start + WINDOW]
         while len(waiting := waiting[~covered[waiting]]):
-            rows, waiting = waiting[:batch], waiting[batch:]
-            centers.append(rows[_claim(rows, np.ascontiguousarray(neighbors_of(rows)), covered)])
+            rows = waiting[:batch]
+            neighbors = np.ascontiguousarray(neighbors_of(rows))
+            centers.append(rows[_claim(rows, neighbors, covered)])
+            waiting = waiting[batch:]
     return np.concatenate(centers)
 
 
 @kernel
 def _claim(rows: Array, neighbors: Array, covered: Array) -> Array:
+    """Return which of `rows` become centers, and mark their neighbors in `covered`."""
     chosen = np.empty(len(rows), np.bool_)
     for i in range(len(rows)):
         chosen[i] = not covered[rows[i]]

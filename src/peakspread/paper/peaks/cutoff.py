@@ -19,33 +19,41 @@ def distance_quantile(points: Array, counts: Array, quantile: float) -> float:
         return 1.0
     if len(points) > EXACT_POINTS:
         squared = _sample(points, counts, SAMPLED_PAIRS)
-        return float(np.sqrt(max(np.quantile(squared, quantile), squared[squared > 0].min())))
+        least_positive = squared[squared > 0].min()
+        return float(np.sqrt(max(np.quantile(squared, quantile), least_positive)))
     return _exact_quantile(points, counts, quantile)
 
 
 def _sample(points: Array, counts: Array, n_pairs: int) -> Array:
     """Return the squared distances of random pairs of rows."""
     point_of_row = np.repeat(np.arange(len(points)), counts.astype(np.int64))
-    n_rows, rng = len(point_of_row), np.random.default_rng(0)
-    rows, steps = rng.integers(n_rows, size=n_pairs), rng.integers(1, n_rows, size=n_pairs)
-    these, those = point_of_row[rows], point_of_row[(rows + steps) % n_rows]
+    n_rows = len(point_of_row)
+    rng = np.random.default_rng(0)
+    rows = rng.integers(n_rows, size=n_pairs)
+    steps = rng.integers(1, n_rows, size=n_pairs)
+    these = point_of_row[rows]
+    those = point_of_row[(rows + steps) % n_rows]
     parts = map_blocks(lambda block: squared_distances(points, these[block], those[block]), n_pairs, 2**16)
     return np.concatenate(parts)
 
 
 def _exact_quantile(points: Array, counts: Array, quantile: float) -> float:
     """Sort only the pairs within a reach that a sample puts a little past the quantile."""
-    n_rows, n_identical = counts.sum(), counts @ (counts - 1) / 2
+    n_rows = counts.sum()
+    n_identical = counts @ (counts - 1) / 2
     rank = quantile * (n_rows * (n_rows - 1) / 2 - 1)
     ranks = np.array([np.floor(rank), np.ceil(rank)])
-    sample, share = _sample(points, counts, 4 * len(points)), 1.3 * quantile + 1 / n_rows
+    sample = _sample(points, counts, 4 * len(points))
+    share = 1.3 * quantile + 1 / n_rows
     while True:
         reach = np.quantile(sample, share, method="higher") if share < 1 else np.inf
         squared, n_pairs = near_pairs(points, counts, reach)
         if n_identical + n_pairs.sum() > ranks[1]:
             break
         share *= 2
-    squared, n_pairs = np.append(0, squared), np.append(n_identical, n_pairs)
+    squared = np.append(0, squared)
+    n_pairs = np.append(n_identical, n_pairs)
     order = np.argsort(squared)
-    below, above = np.sqrt(squared[order[np.searchsorted(np.cumsum(n_pairs[order]), ranks, side="right")]])
+    at_ranks = order[np.searchsorted(np.cumsum(n_pairs[order]), ranks, side="right")]
+    below, above = np.sqrt(squared[at_ranks])
     return float(np.quantile([below, above], rank % 1))

@@ -14,6 +14,7 @@ GAUSSIAN_REACH = 37  # in squared cutoffs; a farther row adds less than rounding
 
 
 def densities(search: Tree | BruteForce, counts: Array, cutoff: float, gaussian: bool) -> Array:
+    """Return ρ, of shape (n_points,). Point i stands for `counts[i]` rows, and no row counts itself."""
     reach = GAUSSIAN_REACH * cutoff**2 if gaussian else _least_square(cutoff)
     decay = cutoff**-2 if gaussian else 0.0
     sums = np.zeros(len(counts))
@@ -53,6 +54,11 @@ def _add_tile(
     decay: float,
     sums: Array,
 ) -> None:
+    """Add one tile of points to the queries' sums.
+
+    `least[i, j]` is a lower bound of a squared distance, and at most `looseness[i]` too low. A pair is
+    measured exactly only where that error could matter.
+    """
     for i in range(least.shape[0]):
         for j in range(least.shape[1]):
             squared = least[i, j]

@@ -36,14 +36,17 @@ def near_pairs(points: Array, counts: Array, squared_reach: float) -> tuple[Arra
         return squared[within], (counts[these] * counts[those])[within]
 
     if points.shape[1] <= TREE_COLUMNS:
-        return tally(*KDTree(points).query_pairs(1.001 * np.sqrt(squared_reach), output_type="ndarray").T)
+        radius = 1.001 * np.sqrt(squared_reach)  # the tree rounds differently, so `tally` decides
+        pairs = KDTree(points).query_pairs(radius, output_type="ndarray")
+        return tally(pairs[:, 0], pairs[:, 1])
     products = build_brute_force(points)
 
     def with_earlier_points(block: slice) -> tuple[Array, Array]:
         least, _ = products.bounds(points[block], slice(block.stop))
         these, those = np.nonzero(least <= squared_reach)
         these += block.start
-        squared, n_pairs = tally(these[those < these], those[those < these])
+        is_earlier = those < these
+        squared, n_pairs = tally(these[is_earlier], those[is_earlier])
         # Among indicator columns most pairs can share one distance; merging them bounds the memory.
         squared, place = np.unique(squared, return_inverse=True)
         return squared, np.bincount(place, n_pairs)

@@ -19,13 +19,16 @@ def nearest_denser(search: Tree | BruteForce, density: Array) -> tuple[Array, Ar
     order = np.argsort(-density, kind="stable")
     rank = np.empty_like(order)
     rank[order] = np.arange(len(order))
-    parent_rank, squared = np.full(len(order), NO_PARENT), np.full(len(order), np.inf)
+    # The searches fill these in by rank, where 0 is the densest point.
+    parent_rank = np.full(len(order), NO_PARENT)
+    squared = np.full(len(order), np.inf)
     if isinstance(search, Tree):
         _search_tree(search, rank[search.rows], parent_rank, squared)
     else:
         ranked = BruteForce(search.points[order], search.center, search.centered[order], search.norms[order])
         _search_products(ranked, parent_rank, squared)
-    return np.where(parent_rank == NO_PARENT, NO_PARENT, order[parent_rank])[rank], squared[rank]
+    parents = np.where(parent_rank == NO_PARENT, NO_PARENT, order[parent_rank])
+    return parents[rank], squared[rank]
 
 
 def _search_products(ranked: BruteForce, parent_rank: Array, squared: Array) -> None:
@@ -41,12 +44,14 @@ def _search_products(ranked: BruteForce, parent_rank: Array, squared: Array) -> 
 def _scan_tile(
     points: Array, first_query: int, first_point: int, least: Array, parent_rank: Array, squared: Array
 ) -> None:
+    """Points lie by falling density. `least` holds lower bounds of the tile's squared distances."""
     for query in range(first_query, first_query + least.shape[0]):
         for point in range(first_point, min(query, first_point + least.shape[1])):
             if least[query - first_query, point - first_point] < squared[query]:
                 distance = squared_distance(points, query, point)
                 if distance < squared[query]:
-                    parent_rank[query], squared[query] = point, distance
+                    parent_rank[query] = point
+                    squared[query] = distance
 
 
 def _search_tree(tree: Tree, rank: Array, parent_rank: Array, squared: Array) -> None:
@@ -68,21 +73,32 @@ def _descend(
     tree: Tree, rank: Array, top_rank: Array, first: int, last: int, parent_rank: Array, squared: Array
 ) -> None:
     """Search nearer children first, past any node that is too far or holds nothing denser."""
-    points, start, stop, axis, split = tree.points, tree.start, tree.stop, tree.axis, tree.split
-    pending, bounds = np.empty(64, np.int64), np.empty(64)
+    points = tree.points
+    start = tree.start
+    stop = tree.stop
+    axis = tree.axis
+    split = tree.split
+    pending = np.empty(64, np.int64)
+    bounds = np.empty(64)
     for query in range(first, last):
-        best, parent = np.inf, NO_PARENT
-        pending[0], bounds[0], depth = 1, 0.0, 1
+        best = np.inf
+        parent = NO_PARENT
+        pending[0] = 1
+        bounds[0] = 0.0
+        depth = 1
         while depth:
             depth -= 1
-            node, bound = pending[depth], bounds[depth]
+            node = pending[depth]
+            bound = bounds[depth]
             if bound > best or top_rank[node] >= rank[query]:
                 continue
             if node < len(axis):
                 gap = points[query, axis[node]] - split[node]
                 near = 2 * node + (gap >= 0)
-                pending[depth], bounds[depth] = near ^ 1, max(bound, gap * gap)
-                pending[depth + 1], bounds[depth + 1] = near, bound
+                pending[depth] = near ^ 1
+                bounds[depth] = max(bound, gap * gap)
+                pending[depth + 1] = near
+                bounds[depth + 1] = bound
                 depth += 2
                 continue
             for i in range(np.uint64(start[node]), np.uint64(stop[node])):
@@ -90,5 +106,7 @@ def _descend(
                 for column in range(points.shape[1]):
                     distance += (points[query, column] - points[i, column]) ** 2
                 if (distance <= best) & (rank[i] < rank[query]) and (distance < best or rank[i] < parent):
-                    best, parent = distance, rank[i]
-        parent_rank[rank[query]], squared[rank[query]] = parent, best
+                    best = distance
+                    parent = rank[i]
+        parent_rank[rank[query]] = parent
+        squared[rank[query]] = best

@@ -10,24 +10,26 @@ from peakspread.structure.clusters import NO_PARENT, Cells, class_counts, follow
 def label_centers(
     peaks: Peaks, centers: Array, labeled: Array, codes: Array, reach: float
 ) -> tuple[Cells, Array]:
-    """Return the cells and Y: each center has the majority class of its cell, and a tie is shared.
+    """Return the clusters and Y: each center has the majority class of its cluster, and a tie is shared.
 
-    A class would vanish if it won no cell, or won only across links longer than `reach`.
-    Its labels are then given centers of their own.
+    A class would vanish if it won no cluster, or won only across links longer than `reach`.
+    Its labels are then given centers of their own. `labeled` and `codes` hold each label's point and class,
+    and Y has the shape (n_centers, n_classes).
     """
     pinned = np.zeros(len(codes), bool)  # the labels that have been given a center
     attached = _pieces(peaks, centers, reach)[labeled] < len(centers)
     while True:
-        cells = follow_parents(peaks.parents, centers)
-        cell = cells.of_row[labeled]
-        votes = class_counts(cell, codes, len(centers))
+        clusters = follow_parents(peaks.parents, centers)
+        cluster = clusters.of_row[labeled]
+        votes = class_counts(cluster, codes, len(centers))
         seeds = (votes > 0) & (votes == votes.max(axis=1, keepdims=True))
-        seeds[cell[pinned]] = False
-        seeds[cell[pinned], codes[pinned]] = True
-        wins = seeds[cell, codes] & (seeds.sum(axis=1) == 1)[cell] & attached
+        seeds[cluster[pinned]] = False
+        seeds[cluster[pinned], codes[pinned]] = True
+        has_one_class = seeds.sum(axis=1) == 1
+        wins = seeds[cluster, codes] & has_one_class[cluster] & attached
         outvoted = ~np.isin(codes, codes[wins | pinned])
         if not outvoted.any():
-            return cells, seeds / np.maximum(seeds.sum(axis=1, keepdims=True), 1)
+            return clusters, seeds / np.maximum(seeds.sum(axis=1, keepdims=True), 1)
         for code in np.unique(codes[outvoted]):
             summits = _summits(peaks, centers, labeled[codes == code], labeled[codes != code])
             centers = np.append(centers, np.setdiff1d(summits, centers))
@@ -35,7 +37,7 @@ def label_centers(
 
 
 def _summits(peaks: Peaks, centers: Array, starts: Array, rivals: Array) -> list[int]:
-    """Climb from each start to where a rival's line of parents joins, and pick the foot of the longest link.
+    """Climb from each start to where a rival's chain of parents joins, and pick the foot of the longest link.
 
     That is the top of the start's own hill, so a class too sparse to have had a center gets its rows back.
     """
@@ -54,12 +56,13 @@ def _summits(peaks: Peaks, centers: Array, starts: Array, rivals: Array) -> list
     return summits
 
 
-def adrift(peaks: Peaks, cells: Cells, labeled: Array, reach: float) -> Array:
-    """Flag the points that have no label nearby and join their cell by a link longer than `reach`."""
-    pieces = _pieces(peaks, cells.centers, reach)
-    return np.asarray((pieces >= len(cells.centers)) & ~np.isin(pieces, pieces[labeled]))
+def adrift(peaks: Peaks, clusters: Cells, labeled: Array, reach: float) -> Array:
+    """Flag the points that have no label nearby and join their cluster by a link longer than `reach`."""
+    pieces = _pieces(peaks, clusters.centers, reach)
+    return np.asarray((pieces >= len(clusters.centers)) & ~np.isin(pieces, pieces[labeled]))
 
 
 def _pieces(peaks: Peaks, centers: Array, reach: float) -> Array:
-    """Number the cells as usual, and after them the pieces that fall off when long links are cut."""
-    return follow_parents(np.where(peaks.delta > reach, NO_PARENT, peaks.parents), centers).of_row
+    """Number the clusters as usual, and after them the pieces that fall off when long links are cut."""
+    parents_within_reach = np.where(peaks.delta > reach, NO_PARENT, peaks.parents)
+    return follow_parents(parents_within_reach, centers).of_row
