@@ -14,7 +14,7 @@ from peakspread.numerics.arrays import Array
 from peakspread.predictor import Prediction, Predictor, joined
 from peakspread.sources.source import Batch, Source
 
-Work = Callable[[Batch, Labels], Array]  # from a batch and its given labels to a line for each row
+Work = Callable[[Batch, Labels], Array]  # from a batch and its given labels to a result for each row
 _RESULT = np.dtype([("code", np.int32), ("confidence", np.float32), ("isolated", bool)])
 
 
@@ -25,7 +25,8 @@ def is_lazy(source: Source) -> bool:
 def prediction(source: Source, predictor: Predictor, machine: Machine) -> Prediction:
     if is_lazy(source):
         return lazy_prediction(source, predictor, machine)
-    return predictor.named(joined([predictor.label(batch, machine) for batch in source.batches()]))
+    parts = [predictor.label(batch, machine) for batch in source.batches()]
+    return predictor.named(joined(parts))
 
 
 def lazy_prediction(
@@ -52,12 +53,13 @@ def of_features(
 def _of_rows(
     source: Any, work: Callable[..., Array], machine: Machine, empty: Array, given: Labels | None
 ) -> Any:
+    """Join what `work` gives for each batch. `empty` is a result of no rows, which tells Dask its type."""
     if not is_lazy(source):
         labels = given or Labels()
         parts = [work(machine, batch, labels.between(batch.start, batch.stop)) for batch in source.batches()]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
-    own = [given.between(*ends) for ends in pairwise(source.starts)] if given else []
-    return source.map(_on_worker, empty, partial(work, machine.for_worker()), own)
+    of_partitions = [given.between(*ends) for ends in pairwise(source.starts)] if given else []
+    return source.map(_on_worker, empty, partial(work, machine.for_worker()), of_partitions)
 
 
 def _on_worker(cells: Any, work: Work, given: Labels = Labels()) -> Array:  # noqa: B008  (immutable)
@@ -66,9 +68,10 @@ def _on_worker(cells: Any, work: Work, given: Labels = Labels()) -> Array:  # no
 
 def _label(predictor: Predictor, machine: Machine, batch: Batch, given: Labels) -> Array:
     results = np.empty(batch.stop - batch.start, _RESULT)
-    results["code"], results["confidence"], results["isolated"] = given.overrule(
-        predictor.label(batch, machine)
-    )
+    labeling = given.overrule(predictor.label(batch, machine))
+    results["code"] = labeling.codes
+    results["confidence"] = labeling.confidence
+    results["isolated"] = labeling.isolated
     return results
 
 

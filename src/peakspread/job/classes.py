@@ -20,7 +20,8 @@ def read_classes(classes: Collection[Any] | None) -> dict[Any, Any] | None:
         return None
     if isinstance(classes, str) or not isinstance(classes, Collection):
         raise InputError(f"classes must list the class names, so it cannot be {classes!r}.")
-    return (dict(classes) if isinstance(classes, Mapping) else dict.fromkeys(classes)) or None
+    meanings = dict(classes) if isinstance(classes, Mapping) else dict.fromkeys(classes)
+    return meanings or None
 
 
 def has_vectors(classes: Mapping[Any, Any] | None) -> bool:
@@ -33,14 +34,17 @@ def _is_vector(meaning: Any) -> bool:
 
 def class_vectors(
     names: Array,
-    told: Mapping[Any, Any],
+    described: Mapping[Any, Any],
     encoder: Encoder | MatrixEncoder,
     features: Features,
     machine: Machine,
 ) -> Array | None:
-    """Place each class in the first embedding, by its given vector or its name. A NaN line is no place."""
-    meanings = [told.get(name) for name in names.tolist()]
-    if has_vectors(told):
+    """Place each class in the first embedding, by its given vector or by its name and description.
+
+    The result has the shape (n_classes, n_dimensions), with NaN in the row of a class that has no place.
+    """
+    meanings = [described.get(name) for name in names.tolist()]
+    if has_vectors(described):
         return _given_vectors(meanings, features)
     texts = [c for c in encoder.columns if c.kind == "text"] if features.embeddings else []
     if not texts or not len(names):
@@ -58,7 +62,8 @@ def _given_vectors(meanings: list[Any], features: Features) -> Array:
     for vector in (np.asarray(meaning) for meaning in meanings if meaning is not None):
         if vector.shape != (length,) or vector.dtype.kind not in "fiu" or not np.isfinite(vector).all():
             raise InputError(f"Each class's vector must have {length} numbers, as the table's embeddings do.")
-    return np.array([np.full(length, np.nan) if m is None else m for m in meanings], np.float32)
+    unknown = np.full(length, np.nan)
+    return np.array([unknown if meaning is None else meaning for meaning in meanings], np.float32)
 
 
 def class_shares(class_prior: Any, names: Array) -> Array | None:

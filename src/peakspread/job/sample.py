@@ -33,6 +33,8 @@ class EncodedRows(NamedTuple):
 
 
 class Sample(NamedTuple):
+    """The rows of the table that a job holds in memory, and how they were encoded."""
+
     encoder: Encoder | MatrixEncoder
     left_out: dict[str, str]  # each column that is no feature, and why
     cells: Cells  # of the pool

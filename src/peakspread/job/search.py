@@ -68,11 +68,14 @@ def similar_rows(job: Job, turn: int, n: int) -> Array:
     if not len(classes):
         return np.empty(0, np.int64)
     labels = np.bincount(job.labels.codes, minlength=len(job.labels.classes))[classes]
-    lap, at = divmod(turn, len(classes))
-    members = np.flatnonzero(is_open & (codes == classes[np.argsort((labels + 1) / sizes, stable=True)[at]]))
+    neediest_first = classes[np.argsort((labels + 1) / sizes, stable=True)]
+    lap, position = divmod(turn, len(classes))
+    members = np.flatnonzero(is_open & (codes == neediest_first[position]))
     members = members[spread_rows(len(members), _CANDIDATES)]
-    surer = members[np.argsort(-confidence[members], stable=True)][: max(n, 2 * len(members) // 3)]
-    seed = surer[[-1 - lap * n % len(surer)]]
+    surest_first = members[np.argsort(-confidence[members], stable=True)]
+    surer = surest_first[: max(n, 2 * len(members) // 3)]
+    # The page gathers around the least sure of them, and each lap starts a page further up.
+    center = surer[[-1 - lap * n % len(surer)]]
     with job.settings.machine.running():
-        [nearest] = job.fitted.classifier.nearest(job.features[seed], job.features[surer], n)
+        [nearest] = job.fitted.classifier.nearest(job.features[center], job.features[surer], n)
     return np.asarray(job.pool[surer[nearest]])
