@@ -165,7 +165,7 @@ def test_a_step_is_saved_while_a_refit_runs_and_a_failed_refit_is_told(animals, 
     finish.set()
     with pytest.raises(RuntimeError, match="Refitting failed"):  # not the user's fault
         workspace.current_job()
-    assert views.state(workspace, {})["failure"] == "MemoryError"
+    assert views.ready_state(workspace, {})["failure"] == "MemoryError"
     write_download("labels", workspace, tmp_path / "labels.csv")
     assert pl.read_csv(tmp_path / "labels.csv")["row", "kind"].rows() == [(1, "cat"), (2, "dog")]
 

@@ -238,14 +238,17 @@ class PeakSpreading(SavableLabeler):
 
     def _read_y(self, y: Any, table: Source) -> tuple[Labels, str | None]:
         """The labels, and the table's column that holds them."""
-        labels, column, classes = Labels(), None, read_classes(self.classes)
+        labels = Labels()
+        column = None
+        classes = read_classes(self.classes)
         if isinstance(y, str):
             if not isinstance(table, Table):
                 raise InputError(
                     "y can name a column only of a file, or of a frame in memory. Pass the labels."
                 )
             given = GivenLabels(table, y, unlabeled=marks_of(self.unlabeled), classes=classes)
-            labels, column = given.labels, given.column
+            labels = given.labels
+            column = given.column
         elif y is not None or self.classes is None:
             labels = read_labels(y, table.count_rows(), self.unlabeled, classes)
             column = column_holding(labels, getattr(y, "name", None), table)
@@ -277,7 +280,9 @@ class PeakSpreading(SavableLabeler):
         return Job(table, self._settings(column), labels, pool)
 
     def _take(self, job: Job) -> None:
-        self._job, self._predictor, fit = job, job.predictor, job.fitted
+        self._job = job
+        self._predictor = job.predictor
+        fit = job.fitted
         used = set(job.encoder.names) if job.table.columns else set()
         self._inputs = [c if c in used else None for c in job.table.columns if c != job.settings.label_column]
         self.transduction_, self.confidence_, self.isolated_ = (
@@ -285,7 +290,8 @@ class PeakSpreading(SavableLabeler):
             if results.is_lazy(job.table)
             else job.predictor.named(job.labeling())
         )
-        self.classes_, self.center_indices_ = np.sort(job.labels.classes), job.pool[fit.centers]
+        self.classes_ = np.sort(job.labels.classes)
+        self.center_indices_ = job.pool[fit.centers]
         self.scaled_ = bool(fit.scaled)
         self.estimated_accuracy_, *interval = map(float, fit.assessment.accuracy)
         self.accuracy_interval_ = tuple(interval)

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from math import ceil, isnan
 from typing import Any, Literal, TypedDict
 
-import numpy as np
-
 from peakspread.assessment import Assessment, Interval
 from peakspread.assessment.advice import NEXT_LABELS
 from peakspread.errors import InputError
@@ -148,7 +146,7 @@ def quality(job: BaseJob, name: Naming, first_row: int = 0) -> Quality:
 def class_findings(job: BaseJob, name: Naming) -> list[ClassFindings]:
     """Each class with its number of labels and its rates, in the order in which people list classes."""
     classes = job.labels.classes.tolist()
-    counts = np.bincount(job.labels.codes, minlength=len(classes)).tolist()
+    counts = job.labels.counts().tolist()
     rates = class_rates(job)
     return [
         {"code": code, "name": name(classes[code]), "labels": counts[code], **rates[code]}

@@ -67,7 +67,7 @@ def similar_rows(job: Job, turn: int, n: int) -> Array:
     classes, sizes = np.unique(codes[is_open], return_counts=True)
     if not len(classes):
         return np.empty(0, np.int64)
-    labels = np.bincount(job.labels.codes, minlength=len(job.labels.classes))[classes]
+    labels = job.labels.counts()[classes]
     neediest_first = classes[np.argsort((labels + 1) / sizes, stable=True)]
     lap, position = divmod(turn, len(classes))
     members = np.flatnonzero(is_open & (codes == neediest_first[position]))

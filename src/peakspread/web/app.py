@@ -118,7 +118,7 @@ class Api:
             return {**site.identity(), **site.opening}
         if asked.get("seen") == views.stamp(site.workspace):
             return Response(status_code=204)
-        return views.state(site.workspace, site.identity())
+        return views.ready_state(site.workspace, site.identity())
 
     def steps(self, step: Parameters) -> dict[str, object]:
         workspace = self._workspace
@@ -126,7 +126,7 @@ class Api:
             raise InputError("An answer from before the table changed, since its row may have moved.")
         if step.get("action") == "undo":
             workspace.undo(read_name(step, "target"))
-        elif entries := read_step(step, workspace.model.job.n_rows, workspace.standing.overlay.labels.rows):
+        elif entries := read_step(step, workspace.model.job.n_rows, workspace.state.overlay.labels.rows):
             workspace.record(entries)
         return {}
 
@@ -155,7 +155,7 @@ class Api:
         with self._mapping:
             self._map = self._map or Map(self._workspace.model.job)
         job = self._workspace.current_job()
-        return views.points(self._map.draw(job), job, self._workspace.standing)
+        return views.points(self._map.draw(job), job, self._workspace.state)
 
     def picture(self, asked: Parameters) -> Response:
         """A request names a cell and never a path, and what it gets has been decoded as a picture."""

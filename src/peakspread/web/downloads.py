@@ -38,7 +38,7 @@ def download_name(kind: str, job: Job) -> str:
 def write_download(kind: str, workspace: Workspace, path: Path) -> None:
     name = download_name(kind, workspace.model.job)
     if kind == "labels":  # they need no model, so a failed refit must not hold them back
-        labels = workspace.standing.overlay.labels
+        labels = workspace.state.overlay.labels
         if not len(labels.rows):
             raise InputError(_NOTHING)
         write_filled_form(path, name, workspace.model.job, labels)

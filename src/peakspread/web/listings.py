@@ -36,7 +36,7 @@ def search(workspace: Workspace, query: Mapping[str, str], page: int) -> Page:
         numbers = [read_number(word) for word in query["group"].split()]
         rows = np.array(read_rows(numbers, job.n_rows), np.int64)
     elif "step" in query:
-        entries = workspace.standing.entries
+        entries = workspace.state.entries
         rows = np.array([e.row for e in entries if e.step == query["step"] and e.action == "label"], np.int64)
     else:
         rows = find_rows(job, _query(job, query))

@@ -26,10 +26,8 @@ class Questions(NamedTuple):
 
 def make_cards(job: Job, display: Display, rows: Array, most: int, asked: Reason = "chosen") -> list[Card]:
     """An audited row gets no guesses: they would sway the answer that is to judge them."""
-    labels = job.labels
-    names = list(map(str, labels.classes.tolist()))
-    listed = np.isin(labels.rows, rows)
-    given = dict(zip(labels.rows[listed].tolist(), labels.codes[listed].tolist(), strict=True))
+    names = list(map(str, job.labels.classes.tolist()))
+    given = job.labels.names_of(rows)
     guessing = job.fit and len(rows) and asked != "audit"
     probabilities = job.probabilities(rows) if guessing else np.empty((len(rows), 0))
     cells = display.fields(job, rows, most)
@@ -39,7 +37,7 @@ def make_cards(job: Job, display: Display, rows: Array, most: int, asked: Reason
             "asked": asked,
             "fields": fields,
             "omitted": len(display.kinds) - len(fields),
-            "label": names[given[row]] if row in given else None,
+            "label": str(given[row]) if row in given else None,
             "guesses": _guesses(of_row, names),
         }
         for row, fields, of_row in zip(rows.tolist(), cells, probabilities, strict=True)

@@ -22,7 +22,7 @@ from peakspread.web.messages import (
     ShownSuspect,
 )
 from peakspread.web.questions import queue
-from peakspread.web.workspace import Standing, Workspace
+from peakspread.web.workspace import State, Workspace
 
 HISTORY = 40  # steps; older labels are found by searching
 _PREVIEWED_SUSPECTS = 3
@@ -31,15 +31,15 @@ _COORDINATE_DECIMALS = 5
 
 
 def stamp(workspace: Workspace) -> str:
-    """Changes whenever `state` does."""
-    return f"{workspace.standing.version}.{workspace.model.version}.{hash(workspace.accuracy)}"
+    """Changes whenever `ready_state` does."""
+    return f"{workspace.state.version}.{workspace.model.version}.{hash(workspace.accuracy)}"
 
 
-def state(workspace: Workspace, identity: Identity) -> ReadyState:
+def ready_state(workspace: Workspace, identity: Identity) -> ReadyState:
     # Another thread may replace each of these. The stamp is read first, so that no change goes unnoticed.
     current_stamp = stamp(workspace)
     model = workspace.model
-    standing = workspace.standing
+    state = workspace.state
     accuracy = workspace.accuracy
     return {
         **identity,
@@ -47,30 +47,30 @@ def state(workspace: Workspace, identity: Identity) -> ReadyState:
         "stamp": current_stamp,
         "rows": model.job.n_rows,
         "sampled": len(model.job.pool),
-        "labeled": len(standing.overlay.labels.rows),
+        "labeled": len(state.overlay.labels.rows),
         "lost": workspace.ledger.n_lost,
-        "removed": standing.overlay.n_removed,
+        "removed": state.overlay.n_removed,
         "fitted": model.version,
-        "behind": model.version < standing.version,
+        "behind": model.version < state.version,
         "failure": (str(model.failure) or type(model.failure).__name__) if model.failure else None,
         "accuracy": as_estimate(accuracy) if accuracy else None,
-        "classes": _classes(standing),
-        "queue": queue(model.questions, standing.overlay),
-        "history": _history(workspace, standing),
+        "classes": _classes(state),
+        "queue": queue(model.questions, state.overlay),
+        "history": _history(workspace, state),
     }
 
 
-def _classes(standing: Standing) -> list[ClassColor]:
-    names = standing.overlay.names
+def _classes(state: State) -> list[ClassColor]:
+    names = state.overlay.names
     colors = class_colors(len(names))
     return [{"name": name, "color": color} for name, color in zip(names, colors, strict=True)]
 
 
-def _history(workspace: Workspace, standing: Standing) -> list[PastStep]:
+def _history(workspace: Workspace, state: State) -> list[PastStep]:
     job = workspace.model.job
     steps: list[PastStep] = []
     previewed: list[tuple[PastStep, int]] = []
-    for step_id, group in islice(groupby(reversed(standing.entries), attrgetter("step")), HISTORY):
+    for step_id, group in islice(groupby(reversed(state.entries), attrgetter("step")), HISTORY):
         entries = [entry for entry in group if entry.action != "untick"]
         if not entries:
             continue
@@ -132,8 +132,8 @@ def _curve(workspace: Workspace, n_labels: int, accuracy: Estimate | None) -> li
     return curve
 
 
-def points(drawing: Drawing, job: Job, standing: Standing) -> MapView:
-    colors = {known["name"]: known["color"] for known in _classes(standing)}
+def points(drawing: Drawing, job: Job, state: State) -> MapView:
+    colors = {known["name"]: known["color"] for known in _classes(state)}
     names = list(map(str, job.labels.classes.tolist()))
     counts = np.bincount(drawing.codes[drawing.codes >= 0], minlength=len(names)).tolist()
     return {

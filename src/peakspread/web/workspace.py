@@ -22,7 +22,7 @@ from peakspread.web.questions import Questions, prepare_questions
 _LOOK_ELSEWHERE_SECONDS = 1.0  # how often to look for the steps of another server on the same store
 
 
-class Standing(NamedTuple):
+class State(NamedTuple):
     """What the saved steps come to."""
 
     version: int
@@ -31,32 +31,32 @@ class Standing(NamedTuple):
 
 
 class Model(NamedTuple):
-    """What was learned from one standing."""
+    """What was learned from one state."""
 
     version: int
     job: Job
     questions: Questions
-    failure: Exception | None = None  # why `job` is that of an earlier standing
+    failure: Exception | None = None  # why `job` is that of an earlier state
 
 
 class Workspace:
-    """`standing` and `model` are replaced whole, so any thread may read them."""
+    """`state` and `model` are replaced whole, so any thread may read them."""
 
     def __init__(self, table: Table, settings: Settings, given: Labels, n_rows: int, ledger: Ledger) -> None:
         self.ledger, self._settings = ledger, settings
         self._given = given.within(settings.classes) if settings.classes else given
         self._changed = threading.Condition()
-        self.standing = self._read(0)
-        job = Job(table, self._settings_for(self.standing), self.standing.overlay.labels, n_rows=n_rows)
+        self.state = self._read(0)
+        job = Job(table, self._settings_for(self.state), self.state.overlay.labels, n_rows=n_rows)
         self.display = Display(job)
-        self.model = Model(0, job, prepare_questions(job, self.display, self.standing.overlay))
+        self.model = Model(0, job, prepare_questions(job, self.display, self.state.overlay))
         self.accuracy: Interval | None = None
 
     def record(self, entries: Sequence[Entry]) -> None:
         """Commit a step. This never waits for the model."""
         rows = np.array([entry.row for entry in entries if entry.row is not None], np.int64)
         with self._changed:
-            names = {*self.standing.overlay.names, *(entry.label for entry in entries)}
+            names = {*self.state.overlay.names, *(entry.label for entry in entries)}
             check_class_count(len(names - {None, entries[0].former}))
             self.ledger.add(entries, self.model.job.cells(rows))
             self._advance()
@@ -69,7 +69,7 @@ class Workspace:
     def current_job(self) -> Job:
         """The job, once it has learned from every step that is saved by now."""
         with self._changed:
-            version = self.standing.version
+            version = self.state.version
             self._changed.wait_for(lambda: self.model.version >= version)
             model = self.model
         if isinstance(model.failure, InputError):
@@ -81,41 +81,41 @@ class Workspace:
     def keep_up(self) -> None:
         """Refit whenever the labels change, for ever. Steps that come during a refit share the next one."""
         while True:
-            if self.model.version == self.standing.version and not self.model.failure:
+            if self.model.version == self.state.version and not self.model.failure:
                 self._assess()
             with self._changed:
-                while self.model.version == self.standing.version:
+                while self.model.version == self.state.version:
                     self._changed.wait(_LOOK_ELSEWHERE_SECONDS)
                     with suppress(InputError, OSError):  # the next step will tell the user
                         if self.ledger.store.revision() != self._revision:
                             self._advance()
-            model = self._refit(self.standing)
+            model = self._refit(self.state)
             with self._changed:
                 self.model = model
                 self._changed.notify_all()
 
     def _advance(self) -> None:
-        self.standing = self._read(self.standing.version + 1)
+        self.state = self._read(self.state.version + 1)
         self._changed.notify_all()
 
-    def _read(self, version: int) -> Standing:
+    def _read(self, version: int) -> State:
         self._revision, entries = self.ledger.store.revision(), self.ledger.entries()
-        return Standing(version, entries, Overlay(entries, self._given))
+        return State(version, entries, Overlay(entries, self._given))
 
-    def _settings_for(self, standing: Standing) -> Settings:
-        return self._settings._replace(classes=standing.overlay.listed(self._settings.classes))
+    def _settings_for(self, state: State) -> Settings:
+        return self._settings._replace(classes=state.overlay.listed(self._settings.classes))
 
-    def _refit(self, standing: Standing) -> Model:
-        settings = self._settings_for(standing)
+    def _refit(self, state: State) -> Model:
+        settings = self._settings_for(state)
         try:
             job = self.model.job.relabel(
-                standing.overlay.labels, settings._replace(machine=settings.machine._replace(progress=False))
+                state.overlay.labels, settings._replace(machine=settings.machine._replace(progress=False))
             )
-            return Model(standing.version, job, prepare_questions(job, self.display, standing.overlay))
+            return Model(state.version, job, prepare_questions(job, self.display, state.overlay))
         except Exception as error:  # labels are still saved, and an undo may mend it
             if not isinstance(error, InputError):
                 logging.getLogger("peakspread").exception("Refitting failed.")
-            return self.model._replace(version=standing.version, failure=error)
+            return self.model._replace(version=state.version, failure=error)
 
     def _assess(self) -> None:
         job, accuracy = self.model.job, None
