@@ -126,15 +126,16 @@ def coverage(intervals, truths):
     return mean(((low <= truths + 1e-9) & (truths <= high + 1e-9))[given]), mean((high - low)[given])
 
 
-def figures(assessment, classes, truth, y):
+def figures(fit, classes, truth, y):
     """Compare one fit's claims with the truth. `classes` names its codes."""
+    assessment = fit.assessment
     hidden, given, accuracy = y < 0, np.flatnonzero(y >= 0), assessment.accuracy
-    found, confidence = classes[assessment.labeling.codes[hidden]], assessment.labeling.confidence[hidden]
+    found, confidence = classes[fit.labeling.codes[hidden]], fit.labeling.confidence[hidden]
     right, shown = found == truth[hidden], np.nan if np.isnan(accuracy.estimate) else 1
     wilson, cutoff = binomial_interval(right.mean(), len(given)), assessment.cutoff(TARGET)
     shares = np.bincount(truth)[classes] / len(truth)
     from_labels = [binomial_interval(np.mean(y[given] == name), len(given)) for name in classes]
-    listed, flipped = np.isin(np.arange(len(given)), assessment.suspects.which), (y != truth)[given]
+    listed, flipped = np.isin(np.arange(len(given)), fit.suspects.which), (y != truth)[given]
     return {
         "Right": right.mean(),
         "No estimate": float(np.isnan(shown)),
@@ -154,7 +155,7 @@ def figures(assessment, classes, truth, y):
         if cutoff.share
         else np.nan,
         "Rows above it": cutoff.share,
-        "New group": float(bool(assessment.new_groups)),
+        "New group": float(bool(fit.new_groups)),
         "Unlabeled class sure": mean(confidence[~np.isin(truth[hidden], classes)] > SURE),
         "Right and sure": mean(confidence[right] > SURE),
         "Good labels listed": mean(listed[~flipped]),
@@ -166,10 +167,10 @@ def figures(assessment, classes, truth, y):
 def measure(way, budget, model, y, later, names, truth):
     job = model._job
     classes = np.searchsorted(names, job.labels.classes)
-    run = {"Labels": way, "Count": budget} | figures(job.fitted.assessment, classes, truth, y)
+    run = {"Labels": way, "Count": budget} | figures(job.fitted, classes, truth, y)
     if later is not None:
         with job.settings.machine.running():
-            run["Gain foretold"] = job.fitted.assessment.advice.gain
+            run["Gain foretold"] = job.goal.advice.gain if job.goal.advice else np.nan
         gain = (
             card.accuracy(model.relabel(named(names, later)).transduction_, names[truth], later) / 100
             - run["Right"]

@@ -21,10 +21,9 @@ import pyarrow.parquet as pq
 import peakspread
 from benchmarks.measure import in_fresh_process, markdown_table, peak_megabytes, timed
 from peakspread.cli.main import main as command
-from peakspread.model import learner
-from peakspread.model.assignment import Labeling
-from peakspread.model.classifier import Classifier
-from peakspread.model.direct import DirectClassifier
+from peakspread.goals.accuracy import AccuracyGoal
+from peakspread.job import job
+from peakspread.model.classifier import Classifier, Labeling
 from peakspread.sources.files import open_table, write_table
 
 N_COLUMNS, N_CLASSES, LABELS_A_CLASS = 8, 10, 5
@@ -77,8 +76,8 @@ def without_the_model(source, target):
     """Leave only reading, encoding and writing: reuse one run's fit, and make up each batch's labels."""
     confidence = np.random.default_rng(0).random(CHUNK)
 
-    def made_up(classifier, features, *_):
-        n = len(features)
+    def made_up(classifier, rows):
+        n = len(rows)
         return Labeling(np.arange(n) % N_CLASSES, confidence[:n].copy(), np.zeros(n, bool))
 
     def once(function):
@@ -90,13 +89,13 @@ def without_the_model(source, target):
 
         return repeat
 
-    steps = {name: once(getattr(learner, name)) for name in ("build_structure", "learn", "suggest")}
-    with mock.patch.multiple(learner, **steps):
+    steps = {name: once(getattr(job, name)) for name in ("build_structure", "learn")}
+    with (
+        mock.patch.multiple(job, **steps),
+        mock.patch.object(AccuracyGoal, "next_rows", once(AccuracyGoal.next_rows)),
+    ):
         label(source, target)
-        with (
-            mock.patch.object(Classifier, "label", made_up),
-            mock.patch.object(DirectClassifier, "label", made_up),
-        ):
+        with mock.patch.object(Classifier, "label", made_up):
             yield
 
 

@@ -19,7 +19,7 @@ def method_steps():
     y = np.full(len(X), -1)
     y[given] = truth[given]
     model = PeakSpreading().fit(X, y)
-    centers, links = X[model.center_indices_], model._job.structure.center_graphs[0].links.tocoo()
+    centers, links = X[model.center_indices_], model._job.structure.cluster_graphs[0].links.tocoo()
     colors = np.array(class_colors(2))
 
     figure = Figure(figsize=(12, 3), dpi=120, layout="constrained")

@@ -10,8 +10,7 @@ from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.features import Features
 from peakspread.machine import Machine
-from peakspread.model.assignment import Labeling
-from peakspread.model.classifier import Classifier
+from peakspread.model.classifier import Classifier, Labeling
 from peakspread.numerics.arrays import Array
 from peakspread.sources.source import Batch
 
@@ -37,13 +36,18 @@ class Predictor:
     def label(self, batch: Batch, machine: Machine) -> Labeling:
         with machine.running():
             return joined(
-                [self.classifier.label(part, machine.device) for part in self.encode(batch, machine)]
+                [
+                    self.classifier.label(self.classifier.place(part, machine.device))
+                    for part in self.encode(batch, machine)
+                ]
             )
 
     def probabilities(self, batch: Batch, machine: Machine) -> Array:
         """Rows by `classes`."""
         return self.map_features(
-            lambda part: self.classifier.probabilities(part, machine.device), batch, machine
+            lambda part: self.classifier.probabilities(self.classifier.place(part, machine.device)),
+            batch,
+            machine,
         )
 
     def map_features(self, work: Callable[[Features], Array], batch: Batch, machine: Machine) -> Array:

@@ -9,13 +9,17 @@ from scipy.special import expit
 from sklearn.datasets import make_blobs
 
 from peakspread import PeakSpreading
-from peakspread.assessment import novelty, reliability
+from peakspread.assessment import reliability
 from peakspread.assessment.accuracy import find_cutoff, with_audit
 from peakspread.assessment.intervals import UNKNOWN, Interval, binomial_interval
 from peakspread.assessment.selection import drawn_by_class
 from peakspread.features import Features
-from peakspread.model.learner import Examples, build_structure, learn, suggest
+from peakspread.goals.advice import advise
+from peakspread.model import novelty
+from peakspread.model.learner import learn
+from peakspread.structure.building import build_structure
 from tests.labelings import few_labels
+from tests.learning import examples_of, suggest
 
 quick = settings(max_examples=20, derandomize=True, deadline=None)
 seeds = st.integers(0, 10**6)
@@ -27,16 +31,12 @@ class Table:
 
     def fit(self, rows, audited=(), codes=None, recent=None):
         rows = np.union1d(rows, np.array(audited, int))
-        codes = (self.truth if codes is None else codes)[rows]
-        examples = Examples(
-            self.structure.pool[rows], codes, rows, np.isin(rows, audited), self.truth.max() + 1
-        )
-        return learn(
-            self.structure, examples._replace(recent=None if recent is None else np.isin(rows, recent))
-        )
+        examples = examples_of(self.structure.pool, self.truth if codes is None else codes, rows)
+        is_recent = None if recent is None else np.isin(rows, recent)
+        return learn(self.structure, examples._replace(audited=np.isin(rows, audited), recent=is_recent))
 
     def right(self, fit):
-        return (fit.labeling.codes == self.truth)[fit.evidence.unlabeled()]
+        return np.delete(fit.labeling.codes == self.truth, fit.examples.places)
 
     def random(self, n, seed=0):
         return np.random.default_rng(seed).permutation(len(self.truth))[:n]
@@ -72,15 +72,16 @@ def test_the_interval_is_wilson_s(n, share):
 @quick
 @given(seeds, st.integers(0, 200))
 def test_the_curve_maximizes_its_posterior(seed, n):
-    rng, prior = np.random.default_rng(seed), np.array([0, 1.2])
-    lines, hits = reliability.design(rng.dirichlet([0.3] * 3, n)), rng.random(n) < rng.random()
+    rng = np.random.default_rng(seed)
+    prior = reliability.CurvePrior(np.array([0, 1.2]), np.diag([2.0, 3.0]))
+    lines, hits = reliability.curve_inputs(rng.dirichlet([0.3] * 3, n)), rng.random(n) < rng.random()
 
     def loss(coefficients):
-        gap = coefficients - prior
+        gap = coefficients - prior.mean
         likelihood = stats.bernoulli.logpmf(hits, expit(lines @ coefficients)).sum()
-        return gap @ reliability.PRIOR_PRECISION @ gap / 2 - likelihood
+        return gap @ prior.precision @ gap / 2 - likelihood
 
-    expected = optimize.minimize(loss, prior).x
+    expected = optimize.minimize(loss, prior.mean).x
     assert reliability.fit_curve(lines, hits, prior).coefficients == pytest.approx(expected, abs=2e-3)
 
 
@@ -124,10 +125,10 @@ def test_even_labels_of_uneven_classes_do_not_flatter_the_estimate():
 
 def test_labels_drawn_by_class_are_weighted_by_the_sizes_of_their_classes(uneven):
     fit = uneven.fit(uneven.by_class(30, 0))
-    weights, codes = fit.checks[0].weights, fit.seeds.codes[fit.evidence.checked()]
+    weights, codes = fit.reliabilities[0].weights, fit.evidence.classes
     assert np.bincount(codes, weights) / weights.sum() == pytest.approx([0.7, 0.2, 0.1], abs=0.1)
-    assert (fit.calibration.curve == fit.checks[0].curve.coefficients).all()
-    assert (uneven.fit(uneven.random(90, 0)).checks[0].weights == 1).all()
+    assert (fit.calibration.curve == fit.reliabilities[0].curve.coefficients).all()
+    assert (uneven.fit(uneven.random(90, 0)).reliabilities[0].weights == 1).all()
 
 
 def test_hard_rows_that_were_asked_for_do_not_lower_the_estimate(uneven):
@@ -135,7 +136,7 @@ def test_hard_rows_that_were_asked_for_do_not_lower_the_estimate(uneven):
     for _ in range(5):
         rows = np.append(rows, suggest(uneven.structure, fit, 25, rows))
         fit = uneven.fit(rows)
-    on_labels = np.mean(fit.evidence.held_out.argmax(axis=1) == fit.seeds.codes)
+    on_labels = fit.evidence.hits.mean()
     assert on_labels < fit.assessment.accuracy.estimate
     assert holds(fit.assessment.accuracy, uneven.right(fit).mean())
 
@@ -168,7 +169,7 @@ def test_too_few_labels_give_no_figures(apart, rows):
     assert np.isnan(
         [assessment.accuracy, *assessment.shares, *assessment.precision, *assessment.recall]
     ).all()
-    assert np.isnan(assessment.advice.gain)
+    assert advise(apart.fit(rows)) is None
     assert assessment.confused == []
 
 
@@ -178,20 +179,21 @@ def test_too_few_labels_give_no_figures(apart, rows):
 def test_any_labels_give_ordered_figures(seed, n_classes, n_labels, n_audited):
     rng = np.random.default_rng(seed)
     table = Table(rng.integers(4, size=(80, 4)).astype(float), rng.integers(n_classes, size=80))
-    assessment = table.fit(np.arange(n_labels), np.arange(80)[80 - n_audited :]).assessment
+    fit = table.fit(np.arange(n_labels), np.arange(80)[80 - n_audited :])
+    assessment = fit.assessment
     intervals = np.array([assessment.accuracy, *assessment.shares, *assessment.precision, *assessment.recall])
     estimates, low, high = intervals[~np.isnan(intervals).all(axis=1)].T
     assert ((low >= 0) & (low <= estimates) & (estimates <= high) & (high <= 1)).all()
     if assessment.kind:
         assert sum(share.estimate for share in assessment.shares) == pytest.approx(1)
-        assert not assessment.advice.gain < 0
+        assert (advice := advise(fit)) is None or advice.gain >= 0
     assert 0 <= assessment.cutoff(0.6).share <= 1
 
 
 def test_an_audit_measures_and_teaches_nothing(uneven):
-    taught, audited = np.split(uneven.random(130), [30])
-    fit = uneven.fit(taught, audited)
-    assert (fit.labeling.confidence == uneven.fit(taught).labeling.confidence).all()
+    training, audited = np.split(uneven.random(130), [30])
+    fit = uneven.fit(training, audited)
+    assert (fit.labeling.confidence == uneven.fit(training).labeling.confidence).all()
     assert fit.assessment.kind == "audit"
     assert fit.assessment.accuracy == binomial_interval(
         np.mean((fit.labeling.codes == uneven.truth)[audited]), 100
@@ -223,33 +225,34 @@ def test_a_linked_group_without_labels_is_doubted_and_reported(apart):
     confidence, unlabeled_class = fit.labeling.confidence, apart.truth == 2
     assert not fit.labeling.isolated.any()
     assert np.median(confidence[unlabeled_class]) < 0.7 < 0.9 < np.median(confidence[~unlabeled_class])
-    group = fit.assessment.new_groups[0]
+    group = fit.new_groups[0]
     assert group.share == pytest.approx(1 / 3, abs=0.1)
     assert unlabeled_class[group.rows].all()
-    assert apart.fit(rows).assessment.new_groups == []
+    assert apart.fit(rows).new_groups == []
 
 
 def test_label_density_matches_a_dense_solve(apart):
-    seeds, (links, shift) = apart.fit(apart.random(20)).seeds, apart.structure.center_graphs[-1]
+    clusters = apart.fit(apart.random(20)).training.clusters
+    links, shift = apart.structure.cluster_graphs[-1]
     weights = (links + links.T).toarray().astype(float)
-    green = np.linalg.inv(np.diag((1 + novelty.SHIFTS * shift) * weights.sum(axis=1)) - weights)
-    expected = green[:, seeds.cells].mean(axis=1) / np.average(green, 1, apart.structure.cell_sizes)
-    assert novelty._label_density(apart.structure, seeds) == pytest.approx(expected, rel=0.02, abs=0.01)
+    green = np.linalg.inv(np.diag((1 + novelty.SHIFT_FACTOR * shift) * weights.sum(axis=1)) - weights)
+    expected = green[:, clusters].mean(axis=1) / np.average(green, 1, apart.structure.cluster_sizes)
+    assert novelty._label_density(apart.structure, clusters) == pytest.approx(expected, rel=0.02, abs=0.01)
 
 
-def test_slips_are_suspects_and_hard_rows_are_not(apart, uneven):
+def test_mistakes_are_suspects_and_hard_rows_are_not(apart, uneven):
     rows, codes = np.sort(apart.random(100)), apart.truth.copy()
     codes[rows[::10]] = (codes[rows[::10]] + 1) % 3
-    which, likely, doubt = apart.fit(rows, codes=codes).assessment.suspects
+    which, likely, doubt = apart.fit(rows, codes=codes).suspects
     assert sorted(which) == list(range(0, 100, 10))
     assert (likely == apart.truth[rows[which]]).all()
     assert (np.diff(doubt) <= 0).all()
-    assert len(uneven.fit(uneven.random(200)).assessment.suspects.which) <= 2
+    assert len(uneven.fit(uneven.random(200)).suspects.which) <= 2
 
 
 def test_advice_counts_what_the_last_labels_changed(uneven):
     rows = uneven.random(600)
     before, after = uneven.fit(rows[:25]), uneven.fit(rows[:40], recent=rows[25:40])
-    advice = after.assessment.advice
-    assert advice[:2] == (np.mean(before.labeling.codes != after.labeling.codes), 15)
-    assert uneven.fit(rows).assessment.advice.gain < advice.gain / 3
+    advice = advise(after)
+    assert (advice.changed, advice.n_last) == (np.mean(before.labeling.codes != after.labeling.codes), 15)
+    assert advise(uneven.fit(rows)).gain < advice.gain / 3

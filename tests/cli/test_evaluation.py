@@ -8,7 +8,9 @@ from peakspread.cli.evaluation import format_curves, plot_curves
 from peakspread.features import Features
 from peakspread.job import evaluation
 from peakspread.job.evaluation import Curves
-from peakspread.model.learner import Examples, build_structure
+from peakspread.model.examples import Examples
+from peakspread.model.targets import Targets
+from peakspread.structure.building import build_structure
 
 DRAWN = np.array([[0.5, 0.9], [0.7, 0.9]])
 RUNS = {
@@ -24,7 +26,7 @@ def evaluate(X, y, n_pool=None, **options):
     """The first `n_pool` rows are the pool."""
     places = np.arange(len(X))
     places[n_pool or len(X) :] = -1
-    examples = Examples(Features.of(X), y, places, np.zeros(len(y), bool), y.max() + 1)
+    examples = Examples(Features.of(X), Targets.of_classes(y, y.max() + 1), places, np.zeros(len(y), bool))
     return evaluation.evaluate(build_structure(Features.of(X[:n_pool]), **options), examples)
 
 

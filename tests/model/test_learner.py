@@ -1,4 +1,4 @@
-"""The door to the stages, on rows with columns of every kind."""
+"""The learner's door, on rows with columns of every kind."""
 
 import json
 import pickle
@@ -12,23 +12,30 @@ from sklearn.datasets import load_wine
 
 from peakspread.errors import InputError
 from peakspread.features import Features
-from peakspread.model.learner import Examples, build_structure, learn, suggest
 from peakspread.model_file.classifier import pack_classifier, unpack_classifier
 from peakspread.model_file.released.format_1_numbers import OldColumn, migrate_classifier
 from peakspread.structure import space
+from peakspread.structure.building import build_structure
+from tests import learning
+from tests.learning import label, probabilities, suggest
 
-RNG = np.random.default_rng(0)
 TRUTH = np.arange(600) % 3
-NOISE = RNG.normal(size=(600, 1)) * 1000
-LEVELS = np.column_stack([TRUTH + 1, RNG.integers(3, size=600)]).astype(np.int32)
-VECTORS = (RNG.normal(size=(3, 60))[TRUTH] + RNG.normal(size=(600, 60))) * RNG.lognormal(0, 2, (600, 1))
+
+
+def mixed_columns():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(600, 1)) * 1000
+    levels = np.column_stack([TRUTH + 1, rng.integers(3, size=600)]).astype(np.int32)
+    vectors = (rng.normal(size=(3, 60))[TRUTH] + rng.normal(size=(600, 60))) * rng.lognormal(0, 2, (600, 1))
+    return noise, levels, vectors
+
+
+NOISE, LEVELS, VECTORS = mixed_columns()
 MIXED = Features.of(NOISE, LEVELS, (4, 3), (VECTORS,))
 
 
-def fitted(pool, codes=TRUTH, n_classes=3, **options):
-    places = np.arange(30)
-    examples = Examples(pool[places], codes[places], places, np.zeros(30, bool), n_classes)
-    return learn(build_structure(pool, **options), examples)
+def fitted(pool, classes=TRUTH, n_classes=3, **options):
+    return learning.fitted(pool, classes, 30, n_classes, **options)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +52,7 @@ def test_a_number_in_large_units_drowns_neither_a_category_nor_an_embedding(pool
     assert not fit.scaled
     assert fit.importances[telling].sum() > 0.9
     assert fit.importances.sum() == pytest.approx(1)
-    assert (fit.classifier.label(pool).codes == fit.labeling.codes).all()
+    assert (label(fit.classifier, pool).codes == fit.labeling.codes).all()
 
 
 def test_a_lone_embedding_is_compared_by_cosine():
@@ -54,7 +61,9 @@ def test_a_lone_embedding_is_compared_by_cosine():
 
 
 def test_many_levels_are_looked_up_and_never_spelled_out(monkeypatch):
-    pool = Features.of(np.empty((4000, 0)), RNG.integers(-1, 500, (4000, 20), np.int32), (500,) * 20)
+    pool = Features.of(
+        np.empty((4000, 0)), np.random.default_rng(0).integers(-1, 500, (4000, 20), np.int32), (500,) * 20
+    )
     tracemalloc.start()
     fitted_space = space.fit_space(pool, "auto", "auto")
     points = fitted_space.embed(pool)
@@ -74,7 +83,7 @@ def test_only_a_row_with_nothing_known_is_blank():
     )
     rows = Features.of(numbers, levels, (4, 3), (vectors,))
     assert rows.blank_rows().tolist() == [0]
-    assert fitted(MIXED).classifier.label(rows).isolated[0]
+    assert label(fitted(MIXED).classifier, rows).isolated[0]
 
 
 def test_rows_can_be_taken_in_any_order_and_joined():
@@ -85,7 +94,7 @@ def test_rows_can_be_taken_in_any_order_and_joined():
 
 def test_a_class_without_examples_has_no_probability():
     fit = fitted(MIXED, 2 * TRUTH, n_classes=6)
-    assert not fit.classifier.probabilities(MIXED)[:, 1::2].any()
+    assert not probabilities(fit.classifier, MIXED)[:, 1::2].any()
     assert np.mean(fit.labeling.codes == 2 * TRUTH) > 0.95
 
 
@@ -107,17 +116,17 @@ def test_a_fit_survives_pickling_and_its_classifier_packing():
     fit = pickle.loads(pickle.dumps(fitted(MIXED)))
     described, arrays = pack_classifier(fit.classifier)
     unpacked = unpack_classifier(json.loads(json.dumps(described)), arrays)
-    assert (unpacked.probabilities(MIXED) == fit.classifier.probabilities(MIXED)).all()
+    assert (probabilities(unpacked, MIXED) == probabilities(fit.classifier, MIXED)).all()
     for name, array in arrays.items():
-        if not len(array) or name.endswith("roots") or "indicators" in name:  # fewer of these still fit
+        if not len(array) or name.endswith("roots") or "indicators" in name:  # fewer still fit
             continue
         with pytest.raises(ValueError, match=r"fit together|expects|mismatch"):
-            unpack_classifier(described, arrays | {name: array[1:]}).label(MIXED)
+            label(unpack_classifier(described, arrays | {name: array[1:]}), MIXED)
 
 
 def test_rows_of_another_width_are_refused():
     with pytest.raises(InputError, match="expects 60"):
-        fitted(Features.of(VECTORS)).classifier.label(Features.of(VECTORS[:, 1:]))
+        label(fitted(Features.of(VECTORS)).classifier, Features.of(VECTORS[:, 1:]))
 
 
 def test_a_format_1_model_takes_its_columns_by_kind():
@@ -126,7 +135,7 @@ def test_a_format_1_model_takes_its_columns_by_kind():
     codes = np.arange(len(X), dtype=np.int32)[:, None] % 4 - 1
     X[:, 4:6] = codes == [2, 1]
     layout = [OldColumn("embedding", 4), OldColumn("category", 3, [2, 1]), *[OldColumn("number")] * 7]
-    by_kind = migrate_classifier(header, arrays, layout).probabilities(
-        Features.of(X[:, 6:], codes, (3,), (X[:, :4],))
+    by_kind = probabilities(
+        migrate_classifier(header, arrays, layout), Features.of(X[:, 6:], codes, (3,), (X[:, :4],))
     )
-    assert (by_kind == migrate_classifier(header, arrays).probabilities(Features.of(X))).all()
+    assert (by_kind == probabilities(migrate_classifier(header, arrays), Features.of(X))).all()

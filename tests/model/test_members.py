@@ -1,4 +1,4 @@
-"""The label-driven stages, each against a slow and obvious version."""
+"""The graph's members and the learner's kernels, each against a slow and obvious version."""
 
 import numpy as np
 import pytest
@@ -8,14 +8,14 @@ from scipy import special
 from sklearn.datasets import make_blobs
 
 from peakspread.features import Features
-from peakspread.goals import suggestions
+from peakspread.goals.facility_location import greedy_cover
 from peakspread.model import smoothing
-from peakspread.model.assignment import Anchors, Posterior, label_rows, row_probabilities
-from peakspread.model.examples import Seeds
 from peakspread.model.members import diffusion
-from peakspread.model.weighting import _conductance
-from peakspread.numerics.probabilities import softmax
-from peakspread.structure.structure import build_structure
+from peakspread.model.training_set import make_training_set
+from peakspread.model.weighting import _conductances
+from peakspread.numerics.probabilities import best_classes, fade, mean_of_rows, softmax
+from peakspread.structure.building import build_structure
+from tests.learning import examples_of
 
 quick = settings(max_examples=20, derandomize=True, deadline=None)
 seeds = st.integers(0, 10**6)
@@ -27,10 +27,15 @@ def structure():
     return build_structure(Features.of(X), scale=False)
 
 
-def random_seeds(structure, seed, n_labels=40):
-    landmarks = np.random.default_rng(seed).integers(300, size=n_labels).astype(np.int32)
-    codes = np.arange(n_labels) % 3
-    return Seeds(landmarks, structure.cells.of_row[landmarks], codes, np.bincount(codes))
+def random_labels(structure, seed, n_labels=40):
+    """Labels of three classes, with weights between a half and 1."""
+    rng = np.random.default_rng(seed)
+    places = rng.permutation(300)[:n_labels]
+    truth = np.zeros(300, int)
+    truth[places] = np.arange(n_labels) % 3
+    examples = examples_of(structure.pool, truth, places)
+    examples.targets.weights[:] = rng.uniform(0.5, 1, n_labels)
+    return make_training_set(structure, examples)
 
 
 def assert_same_up_to_a_power(shares, potentials):
@@ -45,58 +50,63 @@ def assert_same_up_to_a_power(shares, potentials):
 @quick
 @given(seeds)
 def test_diffusions_and_their_held_out_results_match_dense_refits(structure, seed):
-    labels, graph = random_seeds(structure, seed), structure.center_graphs[-1]
-    weights = (graph.links + graph.links.T).toarray().astype(float)
-    green = np.linalg.inv(np.diag((1 + graph.shift) * weights.sum(axis=1)) - weights)
-    everyone, cells = np.arange(len(labels.codes)), np.arange(len(green))
+    training = random_labels(structure, seed)
+    graph = structure.cluster_graphs[-1]
+    links = (graph.links + graph.links.T).toarray().astype(float)
+    green = np.linalg.inv(np.diag((1 + graph.shift) * links.sum(axis=1)) - links)
+    targets = training.targets
+    everyone = np.arange(len(training))
 
     def balanced(kept):
-        return green[:, labels.cells[kept]] @ (labels.one_hot(kept) / labels.one_hot(kept).sum(axis=0))
+        return green[:, training.clusters[kept]] @ (targets.masses(kept) / targets.masses(kept).sum(axis=0))
 
     def fitted(kept):
-        among = green[np.ix_(labels.cells[kept], labels.cells[kept])]
-        noisy = among + diffusion.LABEL_NOISE * np.diag(among.diagonal())
-        return green[:, labels.cells[kept]] @ np.linalg.solve(noisy, labels.one_hot(kept))
+        among = green[np.ix_(training.clusters[kept], training.clusters[kept])]
+        noisy = among + diffusion.LABEL_NOISE * np.diag(among.diagonal() / targets.weights[kept])
+        return green[:, training.clusters[kept]] @ np.linalg.solve(noisy, targets.dense(kept))
 
-    sources = labels.tally(labels.cells, len(cells)) / labels.class_counts
-    for member, slow in zip(
-        diffusion.solve_graph(graph, labels, everyone, sources, cells, cells), [balanced, fitted], strict=True
-    ):
-        assert_same_up_to_a_power(member.of_cells, slow(everyone))
-        refits = np.array([slow(everyone[everyone != i])[labels.cells[i]] for i in everyone])
-        assert_same_up_to_a_power(member.held_out, refits)
+    sources = targets.masses_by_group(training.clusters, len(green)) / targets.class_masses
+    vertices = diffusion.Vertices(np.arange(len(green)), np.arange(len(green)))
+    opinions = diffusion.solve_graph(graph, vertices, training, sources)
+    for opinion, slow in zip(opinions, [balanced, fitted], strict=True):
+        assert_same_up_to_a_power(opinion.of_clusters, slow(everyone))
+        refits = np.array([slow(everyone[everyone != i])[training.clusters[i]] for i in everyone])
+        assert_same_up_to_a_power(opinion.held_out, refits)
 
 
 @quick
 @given(seeds)
 def test_smoothing_matches_matrix_products(structure, seed):
-    labels, shares = random_seeds(structure, seed), np.random.default_rng(seed).random((300, 3), np.float32)
-    expected = shares
+    training = random_labels(structure, seed)
+    table = np.random.default_rng(seed).random((300, 3), np.float32)
+    expected = table
     for _ in range(smoothing.N_STEPS):
-        expected = structure.walk @ (expected + labels.tally(labels.landmarks, 300))
-    assert np.allclose(smoothing.smooth(structure.walk, shares, labels), expected, atol=1e-4)
+        expected = structure.walk @ (expected + training.targets.masses_by_group(training.landmarks, 300))
+    assert np.allclose(
+        smoothing.smooth(structure.walk, table, training.landmarks, training.targets), expected, atol=1e-4
+    )
 
 
 @quick
 @given(seeds)
 def test_conductance_is_each_class_s_share_of_cut_weight(structure, seed):
-    links = structure.center_graphs[0].links
+    links = structure.cluster_graphs[0].links
     weights, classes = (
         (links + links.T).toarray(),
         np.random.default_rng(seed).integers(3, size=links.shape[0]),
     )
     expected = [weights[classes == c][:, classes != c].sum() / weights[classes == c].sum() for c in range(3)]
     assert np.allclose(
-        _conductance(links.indptr, links.indices, links.data, classes, 4), [*expected, 1], rtol=1e-4
+        _conductances(links.indptr, links.indices, links.data, classes, 4), [*expected, 1], rtol=1e-4
     )
 
 
 def test_lazy_picking_equals_plain_greedy_picking(structure):
-    ties, weights = structure.ties[1], np.sqrt(structure.cell_sizes)
+    ties, weights = structure.ties[1], np.sqrt(structure.cluster_sizes)
     urgency, picked = np.random.default_rng(0).random(len(ties)), [3]
     for _ in range(10):
         picked.append(np.argmax(urgency * (np.maximum(ties - ties[picked].max(axis=0), 0) @ weights)))
-    assert list(suggestions.cover(ties, ties[3], weights, urgency))[:10] == picked[1:]
+    assert list(greedy_cover(ties, ties[3], weights, urgency))[:10] == picked[1:]
 
 
 @quick
@@ -108,16 +118,21 @@ def test_softmax_matches_scipy(seed):
 
 @quick
 @given(seeds, st.sampled_from([1, 5]))
-def test_row_labels_match_the_full_table(seed, k):
+def test_means_and_best_classes_match_numpy(seed, k):
     rng = np.random.default_rng(seed)
-    posterior = Posterior(rng.dirichlet(np.ones(4), 20).astype(np.float32), rng.random(20) < 0.3)
-    anchors = Anchors(
-        rng.integers(20, size=(100, k), dtype=np.int32), rng.uniform(0.1, 1, 100).astype(np.float32)
-    )
-    trust = anchors.trust[:, None]
-    table = trust * posterior.probabilities[anchors.landmarks].mean(axis=1) + (1 - trust) / 4
-    labels, confidence, isolated = label_rows(posterior, anchors, np.arange(4))
-    assert np.allclose(row_probabilities(posterior, anchors), table, atol=1e-6)
-    assert (labels == table.argmax(axis=1)).all()
-    assert np.allclose(confidence, table.max(axis=1))
-    assert (isolated == posterior.isolated[anchors.landmarks[:, 0]]).all()
+    table = rng.dirichlet(np.ones(4), 20).astype(np.float32)
+    chosen = rng.integers(20, size=(100, k), dtype=np.int32)
+    means = mean_of_rows(table, chosen)
+    assert np.allclose(means, table[chosen].mean(axis=1), atol=1e-6)
+    classes, probabilities = best_classes(means)
+    assert (classes == means.argmax(axis=1)).all()
+    assert (probabilities == means.max(axis=1)).all()
+
+
+@quick
+@given(seeds)
+def test_fading_moves_toward_even_odds_and_keeps_the_best_class(seed):
+    table = np.random.default_rng(seed).dirichlet(np.ones(4), 3).astype(np.float32)
+    faded = fade(table.copy(), np.float32([1, 0.5, 0]))
+    assert np.allclose(faded, [table[0], table[1] / 2 + 1 / 8, np.full(4, 0.25)], atol=1e-4)
+    assert (faded.argmax(axis=1) == table.argmax(axis=1)).all()

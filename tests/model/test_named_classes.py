@@ -6,11 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peakspread.features import Features
-from peakspread.model.learner import Examples, build_structure, learn, suggest
+from peakspread.model.learner import learn
 from peakspread.model.members import name_ridge
 from peakspread.model.members.self_training import Discriminant
+from peakspread.model.targets import Targets
 from peakspread.model_file.classifier import pack_classifier, unpack_classifier
 from peakspread.numerics.threads import using_threads
+from peakspread.structure.building import build_structure
+from tests.learning import examples_of, label, probabilities, suggest
 
 N_CLASSES, WIDTH = 4, 48
 NOTHING = np.empty(0, np.int64)
@@ -32,11 +35,8 @@ class Topics:
 
     def fit(self, places, names, features=None, truth=None):
         structure = build_structure(self.features if features is None else features)
-        codes = (self.truth if truth is None else truth)[places]
-        audited = np.zeros(len(places), bool)
-        return learn(
-            structure, Examples(structure.pool[places], codes, places, audited, N_CLASSES, None, names)
-        )
+        truth = self.truth if truth is None else truth
+        return learn(structure, examples_of(structure.pool, truth, places, N_CLASSES, class_vectors=names))
 
     def accuracy(self, fit):
         return np.mean(fit.labeling.codes == self.truth)
@@ -110,13 +110,14 @@ def test_other_columns_label_the_rows_without_a_text(topics):
 def test_held_out_scores_are_those_of_a_fit_without_the_label(topics, monkeypatch):
     monkeypatch.setattr(name_ridge, "_choose_mix", lambda *_: name_ridge.Mix(opening=0))
     monkeypatch.setattr(name_ridge, "_name_weight", lambda *_: 0.5)
-    monkeypatch.setattr(name_ridge, "EVENING", 0)
+    monkeypatch.setattr(name_ridge, "EQUALIZATION", 0)
     structure = build_structure(topics.features)
-    graph, one_hot = structure.embedding_graph, np.eye(N_CLASSES)[topics.truth[structure.landmarks.rows]]
+    graph = structure.embedding_graph
+    targets = Targets.of_classes(topics.truth[structure.landmarks.rows], N_CLASSES)
 
     def fit(landmarks):
         return name_ridge.fit_name_ridge(
-            graph, graph.landmarks.take(landmarks), one_hot[landmarks], topics.names
+            graph, graph.landmarks.take(landmarks), targets[landmarks], topics.names
         )
 
     slow = [fit(np.delete(np.arange(10), left_out)).of_landmarks[left_out] for left_out in range(10)]
@@ -130,7 +131,7 @@ def test_a_saved_fit_labels_new_rows_and_threads_change_no_bit():
     with using_threads(3):
         again = topics.fit(NOTHING, topics.names, topics.features[:4500])
     np.testing.assert_array_equal(fit.labeling.confidence, again.labeling.confidence)
-    codes, confidence, _ = unpack_classifier(*pack_classifier(fit.classifier)).label(topics.features)
+    codes, confidence, _ = label(unpack_classifier(*pack_classifier(fit.classifier)), topics.features)
     np.testing.assert_array_equal(confidence[:4500], fit.labeling.confidence)
     assert np.mean(codes[4500:] == topics.truth[4500:]) > 0.9
 
@@ -148,7 +149,7 @@ def test_any_table_of_embeddings_gets_probabilities(n_rows, n_labels, width, noi
     topics = Topics(n_rows, noise, width)
     topics.vectors[gaps] = np.nan
     fit = topics.fit(np.arange(min(n_labels, n_rows)), topics.names)
-    table = fit.classifier.probabilities(topics.features)
+    table = probabilities(fit.classifier, topics.features)
     np.testing.assert_allclose(table.sum(axis=1), 1)
     assert table.min() >= 0
     assert len(suggest(fit.structure, fit, 3, NOTHING)) == min(3, n_rows)

@@ -1,17 +1,13 @@
 """The tree and product kernels, each against a slow and obvious version."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peakspread.errors import InputError
-from peakspread.model.shortcut import LOSS, fit_shortcut
-from peakspread.model.students import teach_prototypes, teach_trees
-from peakspread.model_file.members import pack_trees, unpack_trees
-from peakspread.numerics.probabilities import leads
+from peakspread.model.saving import pack_trees, unpack_trees
+from peakspread.numerics.probabilities import margins
 from peakspread.numerics.products import product
 from peakspread.numerics.trees import Grower, Growth, averaging, with_weights
 
@@ -108,42 +104,8 @@ def test_products_match_numpy_and_ignore_a_row_s_place(n_rows, n_columns, n_outp
     assert (product(rows, weights)[1:] == product(rows[1:], weights)).all()
 
 
-def test_a_shortcut_answers_easy_rows_and_leaves_the_rest():
-    X = np.random.default_rng(0).standard_normal((16_000, 4), np.float32)
-    first = 1 / (1 + np.exp(-4 * (X[:, 0] + X[:, 1])))
-    probabilities, unusual = np.column_stack([first, 1 - first]), X[:, 2] > 2
-    shortcut = fit_shortcut(teach_trees, X[:8000], probabilities[:8000], unusual[:8000])
-    guesses, lead = shortcut.guess(X[8000:])
-    sure, new = lead >= shortcut.least_lead, probabilities[8000:]
-    assert sure.mean() > 0.7
-    assert ((new.max(axis=1) - new[np.arange(8000), guesses.argmax(axis=1)]) * sure).mean() < 2 * LOSS
-    assert sure[unusual[8000:]].mean() < 0.05
-    assert (shortcut.guess(X[:5] + np.float32(100))[1] < 0).all()
-
-
-def test_no_shortcut_is_kept_where_trees_cannot_imitate():
-    rng = np.random.default_rng(0)
-    X, probabilities = rng.standard_normal((2000, 4), np.float32), rng.dirichlet([0.2, 0.2], 2000)
-    assert fit_shortcut(teach_trees, X, probabilities, np.zeros(2000, bool)) is None
-
-
-def test_prototypes_answer_near_the_rows_that_taught_them_and_nowhere_else():
-    rng = np.random.default_rng(0)
-    means, codes = 4 * rng.standard_normal((60, 20), np.float32), rng.integers(59, size=4000)
-    points = means[codes] + rng.standard_normal((4000, 20), np.float32)
-    table = np.eye(3, dtype=np.float32)[codes % 3]
-    teach = partial(teach_prototypes, means, np.full(60, 20.0))
-    shortcut = fit_shortcut(teach, points[:3000], table[:3000], codes[:3000] == 0)
-    guesses, lead = shortcut.guess(points[3000:])
-    assert (guesses.argmax(axis=1) == codes[3000:] % 3).all()
-    assert (lead[codes[3000:] == 0] < 0).all()
-    assert np.mean(lead > 0.9) > 0.95
-    # The last prototype was shown no row, and the other point lies far from all.
-    assert (shortcut.guess(np.array([means[59], 9 * means[1]]))[1] < 0).all()
-
-
 @quick
 @given(seeds, st.integers(2, 9))
-def test_leads_are_the_gaps_between_the_best_two(seed, n_classes):
+def test_margins_are_the_gaps_between_the_best_two(seed, n_classes):
     scores = np.random.default_rng(seed).integers(-3, 4, (20, n_classes)).astype(np.float32)
-    assert (leads(scores) == np.diff(np.sort(scores))[:, -1]).all()
+    assert (margins(scores) == np.diff(np.sort(scores))[:, -1]).all()

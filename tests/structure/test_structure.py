@@ -1,4 +1,4 @@
-"""The label-free stages, each against a slow and obvious version."""
+"""The parts of the structure, each against a slow and obvious version."""
 
 import numpy as np
 import pytest
@@ -9,12 +9,12 @@ from scipy.spatial.distance import cdist
 
 from peakspread.features import Features
 from peakspread.numerics.duplicates import distinct_rows
-from peakspread.structure.coarsening import _gather, between_cells, find_cells
-from peakspread.structure.landmark_index import _settle
+from peakspread.structure import graph
+from peakspread.structure.coarsening import _gather, between_clusters, find_clusters
+from peakspread.structure.landmark_index import _choose_anchors
 from peakspread.structure.neighbors import exact_index, fast_index, find_neighbors, near_enough
 from peakspread.structure.space import fit_space
 from peakspread.structure.space.scaling import fit_scaling
-from peakspread.structure.structure import graph
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)
 seeds = st.integers(0, 10**6)
@@ -94,7 +94,7 @@ def test_anchors_and_trust_follow_their_formulas(seed):
     rows, squared = (part[:, 1:].copy() for part in random_neighbors(seed))
     reach = np.random.default_rng(seed).random(len(rows), np.float32)
     landmarks, trust = np.empty_like(rows), np.empty(len(rows), np.float32)
-    _settle(rows, squared, reach, landmarks, trust)
+    _choose_anchors(rows, squared, reach, landmarks, trust)
     assert (landmarks == np.where(squared <= 2 * squared[:, :1], rows, rows[:, :1])).all()
     assert np.allclose(trust, np.minimum(1, reach[rows[:, 0]] / squared[:, 0]))
 
@@ -118,7 +118,7 @@ def test_link_lengths_and_depths_match_plain_loops(seed):
 
 @quick
 @given(seeds)
-def test_cells_match_plain_loops(seed):
+def test_clusters_match_plain_loops(seed):
     links = graph.neighbor_graphs(random_neighbors(seed), np.ones(80))[-1].links
     links.data *= np.random.default_rng(seed).uniform(0.9, 1, links.nnz).astype(np.float32)  # no ties
     weights, order = links.toarray(), np.argsort(graph.degrees(links), stable=True).tolist()
@@ -134,9 +134,9 @@ def test_cells_match_plain_loops(seed):
     assert (cells.centers[cells.of_row] == center_of).all()
 
     member = np.eye(len(cells.centers))[cells.of_row]
-    assert np.allclose(between_cells(links, cells).toarray(), member.T @ weights @ member, atol=1e-5)
+    assert np.allclose(between_clusters(links, cells).toarray(), member.T @ weights @ member, atol=1e-5)
 
 
 def test_a_graph_with_very_many_peaks_is_gathered_again():
     chain = sparse.diags_array(np.tile([1, 1, 1e-3], 20_000).astype(np.float32), offsets=1)
-    assert len(find_cells(graph.affinity_graph(chain).links, 0).centers) < 2500
+    assert len(find_clusters(graph.affinity_graph(chain).links, 0).centers) < 2500

@@ -26,7 +26,8 @@ def binomial_interval(share: float, n: float) -> Interval:
     if not n > 0:
         return UNKNOWN
     pull = Z**2 / n
-    middle, half = share + pull / 2, np.sqrt(pull * (max(share * (1 - share), 0) + pull / 4))
+    middle = share + pull / 2
+    half = np.sqrt(pull * (max(share * (1 - share), 0) + pull / 4))
     low, high = np.clip(np.array([middle - half, middle + half]) / (1 + pull), 0, 1)
     return Interval(float(share), float(min(low, share)), float(max(high, share)))
 

@@ -1,4 +1,4 @@
-"""Undo the effect of choosing labels by their class, such as ten of each whatever its size."""
+"""Undo the effect of drawing labels by their class, such as ten of each whatever its size."""
 
 import numpy as np
 
@@ -7,21 +7,24 @@ from peakspread.numerics.arrays import Array
 EM_STEPS = 20
 
 
-def drawn_by_class(class_counts: Array) -> bool:
-    """Tell whether most classes have about the same count. One with fewer may have run out of rows."""
-    most = class_counts.max()
-    return bool(np.mean(class_counts >= most - (most >= 8) - most // 100) > 0.5)
+def drawn_by_class(label_counts: Array) -> bool:
+    """Tell whether most classes have about the largest count. One with fewer may have run out of rows."""
+    most = label_counts.max()
+    miscounted = int(most >= 8) + most // 100  # people who aim at a round number miss it by a label or so
+    return bool(np.mean(label_counts >= most - miscounted) > 0.5)
 
 
-def label_weights(probabilities: Array, class_counts: Array, codes: Array) -> Array:
-    """Weigh labels by their class's share of the table over its share of the labels.
+def label_weights(probabilities: Array, label_counts: Array, classes: Array) -> Array:
+    """Weigh labels of these `classes` by their class's share of the table over its share of the labels.
 
-    The shares come by EM (Saerens et al. 2002) from `probabilities` of unlabeled rows, calibrated on the
-    labels. The weights sum to the number of random labels that they are worth (Kish 1965).
+    The shares come by EM (Saerens et al. 2002) from the calibrated `probabilities` of unlabeled rows. The
+    weights sum to the number of random labels that they are worth (Kish 1965).
     """
-    among_labels, ratios = (class_counts + 1e-3) / class_counts.sum(), np.ones(len(class_counts), np.float32)
+    label_shares = (label_counts + 1e-3) / label_counts.sum()
+    ratios = np.ones(len(label_counts), np.float32)
     for _ in range(EM_STEPS):
-        shares = ratios * ((1 / (probabilities @ ratios)) @ probabilities) / len(probabilities)
-        ratios = np.maximum(shares / among_labels, 1e-3).astype(np.float32)
-    weights = ratios[codes].astype(np.float64)
+        row_sums = probabilities @ ratios
+        table_shares = ratios * ((1 / row_sums) @ probabilities) / len(probabilities)
+        ratios = np.maximum(table_shares / label_shares, 1e-3).astype(np.float32)
+    weights = ratios[classes].astype(np.float64)
     return np.asarray(weights * weights.sum() / np.square(weights).sum())

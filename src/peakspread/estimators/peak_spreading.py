@@ -33,7 +33,7 @@ from peakspread.model_file import SavedModel
 from peakspread.numerics.arrays import Array
 from peakspread.sources.source import Source
 from peakspread.sources.table import Table
-from peakspread.structure.structure import PAIRWISE
+from peakspread.structure.building import PAIRWISE
 
 
 @dataclass(kw_only=True, eq=False, repr=False)  # writes the constructor that scikit-learn expects
@@ -196,7 +196,7 @@ class PeakSpreading(SavableLabeler):
     def cells_(self) -> Any:
         """Each fitted row's density peak, as a position in `center_indices_`."""
         job = self._fitted_job
-        return results.of_features(job.table, self._predictor, self._machine, job.fitted.cells)
+        return results.of_features(job.table, self._predictor, self._machine, job.fitted.clusters)
 
     @property
     def columns_(self) -> dict[Any, str]:

@@ -12,8 +12,7 @@ from peakspread.job.settings import Settings
 from peakspread.job.thinning import labels_to_fit
 from peakspread.labels.labels import Labels
 from peakspread.machine import Machine
-from peakspread.model.assignment import Labeling
-from peakspread.model.classifier import Classifier
+from peakspread.model.classifier import Classifier, Labeling
 from peakspread.model_file import SavedModel
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import pool_rows
@@ -70,7 +69,7 @@ class BaseJob(ABC):
         chosen = labels_to_fit(labels)
         self.labels = labels
         self.example_rows = labels.rows[chosen]
-        self.example_codes = labels.codes[chosen]
+        self.example_targets = labels.targets(chosen)
         self._sample = self._sample.holding(self.example_rows, self.table, self.settings)
         self.example_features = self._sample.features_of(self.example_rows)
 
@@ -146,7 +145,9 @@ class BaseJob(ABC):
         """What the model says of some rows, of shape (n_rows, n_classes) in the order of `labels.classes`."""
         machine = self.settings.machine
         with machine.running():
-            return self.classifier.probabilities(self.features_of(rows), machine.device)
+            return self.classifier.probabilities(
+                self.classifier.place(self.features_of(rows), machine.device)
+            )
 
     def explain(self, rows: Array) -> Explanation:
         rows = np.atleast_1d(rows)
@@ -161,7 +162,7 @@ class BaseJob(ABC):
         machine = self.settings.machine
         k = min(k, len(self.example_rows))
         with machine.running():
-            probabilities = self.classifier.probabilities(features, machine.device)
+            probabilities = self.classifier.probabilities(self.classifier.place(features, machine.device))
             if k:
                 nearest = self.classifier.nearest(features, self.example_features, k)
             else:
@@ -176,5 +177,5 @@ class BaseJob(ABC):
             runner_up=classes[second],
             runner_up_confidence=probabilities[every_row, second] * (best != second),
             nearest_rows=self.example_rows[nearest],
-            nearest_labels=classes[self.example_codes[nearest]],
+            nearest_labels=classes[self.example_targets.classes[nearest]],
         )

@@ -12,10 +12,13 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from peakspread.errors import InputError
-from peakspread.model.learner import Examples, Fit, Structure, learn, suggest
+from peakspread.goals import choose_goal
+from peakspread.model.examples import Examples
+from peakspread.model.learner import Fit, learn
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import spread_rows
 from peakspread.structure.space import plain_space
+from peakspread.structure.structure import Structure
 
 DRAWS = 5
 LABELS_A_CLASS = (1, 2, 5, 10, 20, 100)
@@ -38,11 +41,12 @@ def evaluate(
     structure: Structure, examples: Examples, metric: str = "auto", progress: bool = False
 ) -> Curves:
     """Measure the default method and three baselines. Unlabeled rows of the pool help, but are not scored."""
-    n_classes = len(np.unique(examples.codes))
+    n_classes = len(np.unique(examples.targets.classes))
     if n_classes < 2:
         raise InputError(f"Evaluating needs two classes or more, but the labels name {n_classes}.")
-    scored = spread_rows(len(examples.codes), MOST_SCORED_ROWS)
-    features, truth = examples.features[scored], examples.codes[scored]
+    scored = spread_rows(len(examples.targets), MOST_SCORED_ROWS)
+    features = examples.features[scored]
+    truth = examples.targets.classes[scored]
     # Three quarters of the rows stay hidden, and a quarter of the labels.
     most = np.clip(min(len(structure.pool) // 4, 3 * len(scored) // 4), 1, MOST_LABELS)
     counts = np.unique(np.minimum(n_classes * np.array(LABELS_A_CLASS), most))
@@ -51,13 +55,14 @@ def evaluate(
         return float((predicted == truth)[~np.isin(scored, shown)].mean())
 
     def predictions(fit: Fit) -> Array:
-        return fit.classifier.label(features, structure.device).codes
+        return fit.classifier.label(structure.place(features)).codes
 
     by_name = {}
     if np.count_nonzero(examples.places >= 0) == len(structure.pool):  # any row may be asked about
         rounds = _suggested_rounds(structure, examples, counts)
         by_name[SUGGESTED] = np.array([[accuracy(predictions(fit), shown) for fit, shown in rounds]])
-    drawn, dense = np.empty((len(RANDOM), DRAWS, len(counts))), features.dense()
+    drawn = np.empty((len(RANDOM), DRAWS, len(counts)))
+    dense = features.dense()
     for draw, step in tqdm(
         list(np.ndindex(DRAWS, len(counts))), "Evaluating", leave=False, disable=not progress
     ):
@@ -67,24 +72,20 @@ def evaluate(
         points = plain_space(dense, metric, fit.scaled).embed(dense)
         guesses = [predictions(fit), *_baseline_guesses(points[some], truth[some], points)]
         drawn[:, draw, step] = [accuracy(guess, scored[some]) for guess in guesses]
-    return Curves(counts, by_name | dict(zip(RANDOM, drawn, strict=True)), len(examples.codes), n_classes)
+    return Curves(counts, by_name | dict(zip(RANDOM, drawn, strict=True)), len(examples.targets), n_classes)
 
 
 def _learn_from(structure: Structure, examples: Examples, shown: Array) -> Fit:
-    features, codes, places = examples.features[shown], examples.codes[shown], examples.places[shown]
-    audited = np.zeros(len(shown), bool)
-    return learn(
-        structure,
-        examples._replace(features=features, codes=codes, places=places, audited=audited, recent=None),
-    )
+    return learn(structure, examples.take(shown)._replace(audited=np.zeros(len(shown), bool), recent=None))
 
 
 def _suggested_rounds(structure: Structure, examples: Examples, counts: Array) -> Iterator[tuple[Fit, Array]]:
     """Answer what `suggest` asks, and yield each round's fit with the examples shown so far."""
     example_at = np.flatnonzero(examples.places >= 0)
-    fit, asked = None, np.empty(0, np.int64)
+    fit = None
+    asked = np.empty(0, np.int64)
     for count in counts:
-        asked = np.union1d(asked, suggest(structure, fit, count - len(asked), asked))
+        asked = np.union1d(asked, choose_goal(structure, fit).next_rows(count - len(asked), asked))
         fit = _learn_from(structure, examples, example_at[asked])
         yield fit, example_at[asked]
 
@@ -94,8 +95,10 @@ def _baseline_guesses(points: Array, codes: Array, queries: Array) -> list[Array
     if np.ptp(codes) == 0:
         return [np.full(len(queries), codes[0])] * 3  # logistic regression refuses a single class
     # The regression's penalty depends on the features' units; one common scale takes them out.
-    center, size = points.mean(axis=0), np.sqrt(points.var(axis=0).mean()) or 1
-    points, queries = (points - center) / size, (queries - center) / size
+    center = points.mean(axis=0)
+    size = np.sqrt(points.var(axis=0).mean()) or 1
+    points = (points - center) / size
+    queries = (queries - center) / size
     models = [RandomForestClassifier(random_state=0), KNeighborsClassifier(1), LogisticRegression()]
     # These fits are too small to gain from threads, and one thread is within any `n_jobs`.
     with threadpool_limits(1), warnings.catch_warnings():

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from math import ceil, isnan
 from typing import Any, Literal, TypedDict
 
-from peakspread.assessment import Assessment, Interval
-from peakspread.assessment.advice import NEXT_LABELS
+from peakspread.assessment import Interval
 from peakspread.errors import InputError
+from peakspread.goals import Advice
 from peakspread.job.base import BaseJob
 from peakspread.job.job import Job
 from peakspread.labels.labels import class_order
@@ -17,8 +17,6 @@ Rate = Literal["share", "precision", "recall"]
 RATES: tuple[Rate, ...] = ("share", "precision", "recall")
 
 _MOST_LISTED = 5  # pairs of classes, and new groups
-_SMALL_GAIN = 0.01
-_WIDE_INTERVAL = 0.15  # too little is known of such a result to advise stopping
 _SOURCES = {
     "audit": "an audit of random rows that it did not learn from",
     "held out": "labels that were held out in turn",
@@ -139,7 +137,7 @@ def quality(job: BaseJob, name: Naming, first_row: int = 0) -> Quality:
             "confused": _confused(job, name),
             "suspects": _suspects(job, name, first_row),
             "new_groups": _new_groups(job, first_row),
-            **_verdict(job.fit.assessment),
+            **_verdict(job),
         }
 
 
@@ -196,7 +194,7 @@ def _suspects(job: Job, name: Naming, first_row: int) -> list[Suspect]:
 
 def _new_groups(job: Job, first_row: int) -> list[NewGroup]:
     groups: list[NewGroup] = []
-    for share, places in job.fitted.assessment.new_groups[:_MOST_LISTED]:
+    for share, places in job.fitted.new_groups[:_MOST_LISTED]:
         rows = (job.pool[places] + first_row).tolist()
         groups.append({"share": float(share), "row": rows[0], "rows": rows})
     return groups
@@ -215,46 +213,50 @@ def _no_verdict() -> Verdict:
     }
 
 
-def _verdict(assessment: Assessment) -> Verdict:
+def _verdict(job: Job) -> Verdict:
+    assessment = job.fitted.assessment
     if assessment.kind is None:
         return _no_verdict()
     estimate, low, high = assessment.accuracy
-    progress = _progress(assessment)
+    advice = job.goal.advice
     futile = "This is no better than always naming the largest class."
     return {
         "accuracy": as_estimate(assessment.accuracy),
         "estimate_kind": assessment.kind,
         "beats_majority": assessment.beats_majority,
-        "progress": progress,
+        "progress": _progress(advice) if advice else None,
         "headline": f"About {estimate:.0%} right",
         "basis": f"Of the rows that the model labels, judged by {_SOURCES[assessment.kind]}. "
         f"The 90% interval is {low:.0%} to {high:.0%}.",
         "warning": futile if assessment.beats_majority is False else None,
-        "advice": _advice(assessment, progress) if progress else [],
+        "advice": _advice(advice) if advice else [],
     }
 
 
-def _progress(assessment: Assessment) -> Progress | None:
-    changed, n_last, gain = assessment.advice
-    if isnan(changed) or isnan(gain):
-        return None
-    return {"last_labels": n_last, "changed": changed, "next_labels": NEXT_LABELS, "gain": gain}
+def _progress(advice: Advice) -> Progress:
+    return {
+        "last_labels": advice.n_last,
+        "changed": advice.changed,
+        "next_labels": advice.n_next,
+        "gain": advice.gain,
+    }
 
 
-def _advice(assessment: Assessment, progress: Progress) -> list[str]:
-    n_last = progress["last_labels"]
-    examples = assessment.evidence.examples
-    in_order = examples.recent is not None and (examples.recent & ~examples.audited).sum() == n_last
-    which = f"The last {n_last:,} labels" if in_order else f"A random {n_last:,} of the labels"
-    if progress["gain"] >= _SMALL_GAIN:
-        outlook = f"about {100 * progress['gain']:.1f} points of accuracy"
-    elif assessment.accuracy.high - assessment.accuracy.low > _WIDE_INTERVAL:
+def _advice(advice: Advice) -> list[str]:
+    which = (
+        f"The last {advice.n_last:,} labels"
+        if advice.were_last
+        else f"A random {advice.n_last:,} of the labels"
+    )
+    if advice.should_stop:
+        outlook = "less than a point, so this is a fair place to stop"
+    elif advice.is_small_gain:
         outlook = "less than a point, but would narrow the estimate"
     else:
-        outlook = "less than a point, so this is a fair place to stop"
+        outlook = f"about {100 * advice.gain:.1f} points of accuracy"
     return [
-        f"{which} changed {progress['changed']:.1%} of the predictions.",
-        f"The next {NEXT_LABELS} are likely to gain {outlook}.",
+        f"{which} changed {advice.changed:.1%} of the predictions.",
+        f"The next {advice.n_next} are likely to gain {outlook}.",
     ]
 
 

@@ -7,18 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from peakspread.errors import InputError
+from peakspread.goals import Goal, choose_goal
 from peakspread.job.base import BaseJob
 from peakspread.job.classes import class_shares, class_vectors
 from peakspread.job.settings import Settings
 from peakspread.labels.annotations import Draw
 from peakspread.labels.labels import Labels
-from peakspread.model import learner
-from peakspread.model.assignment import Labeling
-from peakspread.model.classifier import Classifier
+from peakspread.model.classifier import Classifier, Labeling
+from peakspread.model.examples import Examples
+from peakspread.model.learner import Fit, learn
 from peakspread.model_file import SavedModel
 from peakspread.numerics.arrays import Array
 from peakspread.progress import tell
 from peakspread.sources.source import Source
+from peakspread.structure.building import build_structure
 from peakspread.structure.landmark_index import LandmarkIndex
 
 NO_LABELS = "No row is labeled. Label a few rows of each class; `suggest` tells which."
@@ -40,7 +42,8 @@ class Job(BaseJob):
     A job never changes: `relabel` returns a new one, so a refit can run beside readers of the old.
     """
 
-    fit: learner.Fit | None  # None while there is nothing to learn from
+    fit: Fit | None  # None while there is nothing to learn from
+    goal: Goal
 
     def __init__(
         self,
@@ -54,7 +57,7 @@ class Job(BaseJob):
         super().__init__(table, settings, labels, pool, n_rows)
         with settings.machine.running():
             tell("Finding similar rows")
-            self.structure = learner.build_structure(
+            self.structure = build_structure(
                 self.features, settings.metric, settings.scale, settings.machine.device
             )
             self._learn(labels)
@@ -74,9 +77,10 @@ class Job(BaseJob):
         self._set_labels(self._with_listed_classes(labels))
         self.examples = self._make_examples()
         can_learn = len(self.example_rows) or self.examples.class_vectors is not None
-        self.fit = learner.learn(self.structure, self.examples) if can_learn else None
+        self.fit = learn(self.structure, self.examples) if can_learn else None
+        self.goal = choose_goal(self.structure, self.fit)
 
-    def _make_examples(self) -> learner.Examples:
+    def _make_examples(self) -> Examples:
         classes = self.labels.classes
         settings = self.settings
         prior = class_shares(settings.class_prior, classes) if len(classes) else None
@@ -87,19 +91,18 @@ class Job(BaseJob):
         if audited.all() and vectors is None:
             # With nothing else to learn from, they serve as any random labels would.
             audited[:] = False
-        return learner.Examples(
+        return Examples(
             features=self.example_features,
-            codes=self.example_codes,
+            targets=self.example_targets,
             places=self.places(self.example_rows),
             audited=audited,
-            n_classes=len(classes),
             class_prior=prior,
             class_vectors=vectors,
             recent=np.isin(self.example_rows, self.labels.recent),
         )
 
     @property
-    def fitted(self) -> learner.Fit:
+    def fitted(self) -> Fit:
         """`fit`, for callers that cannot go on without one."""
         if self.fit is None:
             raise InputError(NO_LABELS + (_NAMES_NEED_TEXTS if self.settings.classes else ""))
@@ -152,7 +155,7 @@ class Job(BaseJob):
         # A row that was drawn for an audit would no longer be a random one if it were suggested.
         excluded = self._distinct_places(np.concatenate([self.labels.closed, self.labels.audited]))
         with self.settings.machine.running():
-            places = learner.suggest(self.structure, self.fit, n, excluded)
+            places = self.goal.next_rows(n, excluded)
         return np.asarray(self.pool[places])
 
     def audit(self, n: int) -> Array:
@@ -175,10 +178,13 @@ class Job(BaseJob):
 
     def suspects(self) -> Suspects:
         with self.settings.machine.running():
-            examples, likely, doubt = self.fitted.assessment.suspects
+            examples, likely, doubt = self.fitted.suspects
         classes = self.labels.classes
         return Suspects(
-            self.example_rows[examples], classes[self.example_codes[examples]], classes[likely], doubt
+            self.example_rows[examples],
+            classes[self.example_targets.classes[examples]],
+            classes[likely],
+            doubt,
         )
 
 

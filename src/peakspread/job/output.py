@@ -17,7 +17,7 @@ from peakspread.job.base import BaseJob
 from peakspread.job.tally import Tally
 from peakspread.labels.labels import Labels
 from peakspread.machine import Machine
-from peakspread.model.assignment import Labeling
+from peakspread.model.classifier import Labeling
 from peakspread.numerics.arrays import Array
 from peakspread.predictor import Predictor
 from peakspread.sources.cluster import map_batches, map_on_workers

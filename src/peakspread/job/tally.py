@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakspread.model.assignment import Labeling
+from peakspread.model.classifier import Labeling
 from peakspread.numerics.arrays import Array
 
 CONFIDENCE_BINS = 20

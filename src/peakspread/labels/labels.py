@@ -10,7 +10,7 @@ import numpy as np
 
 from peakspread.errors import InputError
 from peakspread.labels.annotations import Annotations, Answer, Draw, Voter, class_array, concatenate
-from peakspread.model.assignment import Labeling
+from peakspread.model.classifier import Labeling
 from peakspread.model.targets import Targets
 from peakspread.numerics.arrays import Array
 from peakspread.sources.names import counting_order

@@ -1,38 +1,115 @@
-"""What a fit leaves for labeling any row."""
+"""What a fit leaves for labeling any row: the ensemble, and on a large table a student in front of it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from peakspread.features import Features
-from peakspread.model.assignment import Labeling, Posterior, label_rows, row_probabilities
+from peakspread.model.calibration import Calibration
+from peakspread.model.ensemble import Ensemble
+from peakspread.model.student import Student
 from peakspread.numerics.arrays import Array
-from peakspread.structure.landmark_index import Found, LandmarkIndex
+from peakspread.numerics.probabilities import best_classes, fade
+from peakspread.numerics.threads import map_blocks
+from peakspread.structure.design import Design
+from peakspread.structure.landmark_index import LandmarkIndex
+from peakspread.structure.neighbors import exact_index, find_neighbors
+from peakspread.structure.placed_rows import PlacedRows
+
+
+class Labeling(NamedTuple):
+    """Each array has a value for each row."""
+
+    codes: Array  # its class
+    confidence: Array  # the probability that the class is right
+    isolated: Array  # no path leads from the row to a given label, so its class is a guess
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """Gives a row the class probabilities of its nearest landmarks. It never changes."""
+    """It never changes, and a row's result depends on that row alone."""
 
     index: LandmarkIndex
-    posterior: Posterior  # of the landmarks, with a column for each of `known`
-    known: Array  # the ascending codes of the classes that can be given; the others have probability 0
+    ensemble: Ensemble  # its columns are the `known` classes
+    isolated: Array  # (n_landmarks,) no path leads from the landmark to a label
+    known: Array  # the ascending numbers of the classes that can be given; the others have probability 0
     n_classes: int
+    # These are None where the ensemble is only a table of the landmarks' calibrated results.
+    design: Design | None = None
+    calibration: Calibration | None = None
+    relevance: Array | None = None  # (n_design,) each design column's scale in the learned metric
+    student: Student | None = None
 
-    def label(self, features: Features, device: str = "cpu", found: Found | None = None) -> Labeling:
-        """`found` spares the search for rows that have had one."""
-        anchors = self.index.anchor(features, device) if found is None else found.anchors
-        return label_rows(self.posterior, anchors, self.known)
+    def place(self, features: Features, device: str = "cpu") -> PlacedRows:
+        return PlacedRows(features, self.index, self.design, device)
 
-    def probabilities(self, features: Features, device: str = "cpu") -> Array:
-        """Return an array of shape (n, n_classes) whose lines sum to 1."""
-        of_known = row_probabilities(self.posterior, self.index.anchor(features, device))
-        if len(self.known) == self.n_classes:
-            return of_known
-        table = np.zeros((len(features), self.n_classes))
-        table[:, self.known] = of_known
+    def label(self, rows: PlacedRows) -> Labeling:
+        labeling = Labeling(
+            np.empty(len(rows), np.int64), np.empty(len(rows), np.float32), np.empty(len(rows), bool)
+        )
+
+        def fill(block: slice) -> None:
+            table, labeling.isolated[block] = self.score(rows[block])
+            best, labeling.confidence[block] = best_classes(table)
+            self.known.take(best, out=labeling.codes[block], mode="clip")
+
+        map_blocks(fill, len(rows), self._block_size(), "Labeling rows")
+        return labeling
+
+    def probabilities(self, rows: PlacedRows) -> Array:
+        """Return float64 of shape (n_rows, n_classes), in which each row sums to 1."""
+        table = np.zeros((len(rows), self.n_classes))
+
+        def fill(block: slice) -> None:
+            of_known = self.score(rows[block])[0].astype(np.float64)
+            table[block, self.known] = of_known / of_known.sum(axis=1, keepdims=True)
+
+        map_blocks(fill, len(rows), self._block_size(), "Labeling rows")
         return table
 
+    def score(self, rows: PlacedRows) -> tuple[Array, Array]:
+        """Return the rows' probabilities of the known classes, and which rows are isolated.
+
+        The student answers where it is sure, and the ensemble elsewhere. Only the rows that the student finds
+        unusual can be far from the labels, so only they are checked against the landmarks, which is costly.
+        """
+        if self.student is None:
+            return self._score_with_checks(rows)
+        assert self.calibration is not None
+        table, is_sure, is_usual = self.student.guess(rows)
+        isolated = np.zeros(len(rows), bool)
+        doubtful = np.flatnonzero(is_usual & ~is_sure)
+        if len(doubtful):
+            table[doubtful] = self.calibration.by_curve(self.ensemble.probabilities(rows[doubtful]))
+        unusual = np.flatnonzero(~is_usual)
+        if len(unusual):
+            table[unusual], isolated[unusual] = self._score_with_checks(rows[unusual])
+        return table, isolated
+
     def nearest(self, features: Features, among: Features, k: int) -> Array:
-        """Each row's nearest rows in the model's own metric: (n, min(k, len(among))) positions in `among`."""
-        return self.index.nearest(features, among, min(k, len(among)))
+        """Each row's nearest rows of `among` in the model's own metric, as (n_rows, at most k) positions."""
+        k = min(k, len(among))
+        if self.design is None or not k:
+            return self.index.nearest(features, among, k)
+        scales = 1 if self.relevance is None else self.relevance
+        index = exact_index(self.place(among).design_matrix * scales)
+        return find_neighbors(index, self.place(features).design_matrix * scales, k).rows
+
+    def _score_with_checks(self, rows: PlacedRows) -> tuple[Array, Array]:
+        """The ensemble's result, faded for a row that is far from the labels or all rows, or mostly empty."""
+        anchors = rows.anchors
+        table = self.ensemble.probabilities(rows)
+        if self.calibration is not None:
+            table = self.calibration.at_landmarks(table, anchors.nearest)
+        isolated = self.isolated.take(anchors.nearest) | (anchors.trust == 0)
+        return fade(table, anchors.trust), isolated
+
+    def _block_size(self) -> int:
+        """As many rows as fit the processor's cache, in a multiple of the eight that trees take at once."""
+        n_components = int(self.index.points.shape[1])
+        if self.design is None:
+            return 256 + 2**20 // (16 + 4 * n_components + 2 * len(self.known))
+        values_a_row = 64 + self.design.width(n_components) + 4 * len(self.known)
+        n_values = 2**18 if self.student is None else 2**21  # a student passes only a part of its rows on
+        return 256 + 8 * (n_values // values_a_row // 8)

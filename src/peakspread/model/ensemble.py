@@ -1,160 +1,149 @@
-"""Fit the members and stack them."""
+"""Fit the members and take the weighted average of their opinions."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from peakspread.assessment.evidence import sample_rows
-from peakspread.assessment.selection import drawn_by_class
-from peakspread.model.assignment import Anchors
-from peakspread.model.class_shares import crowding_factors
-from peakspread.model.members import FITTERS
-from peakspread.model.members.diffusion import fit_diffusions
-from peakspread.model.members.kernel_ridge import KernelRidge
-from peakspread.model.members.member import Lesson, Member, Model
-from peakspread.model.members.mixture import fit_mixture
-from peakspread.model.members.self_training import fit_self_training, stands_alone
+from peakspread.model.class_shares import class_factors
+from peakspread.model.members import MEMBERS
+from peakspread.model.members.member import Model, Opinion, Prior
 from peakspread.model.smoothing import smooth, smooth_held_out
-from peakspread.model.weighting import stack
+from peakspread.model.training_set import TrainingSet
+from peakspread.model.weighting import weigh
 from peakspread.numerics.arrays import Array
-from peakspread.numerics.probabilities import leads, normalized, proportion_factors
-from peakspread.numerics.sampling import spread_rows
+from peakspread.numerics.probabilities import mean_of_rows, normalized
 from peakspread.numerics.threads import map_blocks
-from peakspread.structure.design import Rows
 from peakspread.structure.neighbors import FEW_COLUMNS
-from peakspread.structure.structure import Structure
+from peakspread.structure.placed_rows import PlacedRows
 
-SETTLING_LABELS, SURE = 8, 0.98
-SWING = 0.5  # a member seldom gives a greater lead to a class that most of the ensemble puts second
-
-
-class Ensemble(NamedTuple):
-    """The weighted mean of the members that have weight."""
-
-    models: tuple[tuple[float, Model], ...]  # of those that have one, with their weights
-    factors: Array  # each class's probability is multiplied by its own
-
-    def probabilities(
-        self, of_landmarks: Array, rows: Rows, anchors: Anchors, hurried: bool = False
-    ) -> Array:
-        """Return uncalibrated float32 probabilities. `of_landmarks` is the other members' weighted sum.
-
-        If `hurried`, a row meets the models only until those that are left would hardly change its class.
-        """
-        table = np.asarray(sum(of_landmarks.take(nearest, axis=0) for nearest in anchors.landmarks.T))
-        table /= np.float32(anchors.landmarks.shape[1])
-        left, undecided = sum(weight for weight, _ in self.models), np.arange(len(table))
-        for weight, model in sorted(self.models, key=lambda one: -one[0]):
-            if hurried and left < 1 - left:  # most of the weight has spoken
-                kept = np.flatnonzero(
-                    leads(table[undecided] * self.factors) < SWING * left * self.factors.max()
-                )
-                undecided, rows = undecided[kept], rows[kept]
-            if len(undecided):
-                some = undecided if len(undecided) < len(table) else slice(None)
-                table[some] += np.float32(weight) * model.probabilities(rows)
-            left -= weight
-        return normalized(np.maximum(table, 0) * self.factors)
+# The labels count as settled if at least so many are held out, none of them is missed, and the mean row is
+# this sure.
+SETTLING_LABELS = 8
+SETTLING_PROBABILITY = 0.98
+SETTLING_COLUMNS = FEW_COLUMNS
+BLOCK_ROWS = 1000
 
 
-class Stacked(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """A row gets the mean of `of_landmarks` over its nearest landmarks, plus the models' weighted results."""
+
+    of_landmarks: Array  # (n_landmarks, n_classes), already weighted
+    models: tuple[tuple[float, Model], ...] = ()  # each with its weight
+    class_factors: Array | None = None  # (n_classes,) each class's probability is multiplied by its own
+
+    def probabilities(self, rows: PlacedRows) -> Array:
+        """Return the rows' uncalibrated probabilities, of shape (n_rows, n_classes)."""
+        if self._reads_landmarks:
+            table = mean_of_rows(self.of_landmarks, rows.anchors.landmarks)
+        else:
+            table = np.zeros((len(rows), self.of_landmarks.shape[1]), np.float32)
+        if not self.models and self.class_factors is None:
+            return table
+        for weight, model in self.models:
+            table += np.float32(weight) * model.probabilities(rows)
+        np.maximum(table, 0, out=table)  # residuals may be negative
+        return normalized(table if self.class_factors is None else table * self.class_factors)
+
+    def in_blocks(self, rows: PlacedRows) -> Array:
+        """`probabilities`, worked out on all threads."""
+        block_size = BLOCK_ROWS if self.models else len(rows)
+        return np.concatenate(
+            map_blocks(lambda block: self.probabilities(rows[block]), len(rows), block_size)
+        )
+
+    @cached_property
+    def _reads_landmarks(self) -> bool:
+        return bool(self.of_landmarks.any())
+
+
+class FittedEnsemble(NamedTuple):
     ensemble: Ensemble
-    of_landmarks: Array
-    held_out: Array  # the ensemble's result for each checked seed, had its label not been given
-    relevance: Array  # each design column's weight in the learned metric
-    weights: dict[str, float]  # of the members, by name
-
-    def probabilities(self, structure: Structure, places: Array) -> Array:
-        """The uncalibrated result for the pool's rows at these positions."""
-
-        def score(block: slice) -> Array:
-            return self.ensemble.probabilities(self.of_landmarks, *structure.rows(places[block]))
-
-        return np.concatenate(map_blocks(score, len(places), 1000 if self.ensemble.models else len(places)))
+    held_out: Array  # (n_held_out, n_classes): its result for each held-out row, as if that had no label
+    weights: dict[str, float]  # of the opinions, by name
+    relevance: Array | None  # (n_design,) how much each design column matters, if a member learned that
 
 
-def fit_ensemble(lesson: Lesson, class_prior: Array | None) -> Stacked:
-    structure, members = lesson.structure, fit_members(lesson)
-    weights = stack(members, lesson)
-    kept = [(weight, members[name]) for name, weight in weights.items()]
-    of_landmarks, held_out = _from_cells([(w, m) for w, m in kept if m.on_cells], lesson)
-    for weight, member in kept:
-        if member.of_landmarks is not None:
-            of_landmarks += weight * member.of_landmarks
-        if not member.on_cells:
-            held_out += weight * (member.refit() if member.refit else member.held_out)
-    models = tuple((weight, member.model) for weight, member in kept if member.model is not None)
-    learned = (member.model.scales for member in members.values() if isinstance(member.model, KernelRidge))
-    relevance = next(learned, np.ones(lesson.rows.design.shape[1], np.float32))
-    even = np.ones(held_out.shape[1], np.float32)
-    stacked = Stacked(Ensemble(models, even), of_landmarks, normalized(held_out), relevance, weights)
-    if class_prior is not None:
-        sampled = stacked.probabilities(structure, spread_rows(len(structure.pool), 5000))
-        factors = proportion_factors(sampled, class_prior)
-    # Self-training sets the shares itself, and its held-out results are on another scale than its rows'.
-    elif drawn_by_class(lesson.seeds.class_counts) and len(even) > 1 and "self-training" not in weights:
-        sampled, some = (
-            stacked.probabilities(structure, sample_rows(structure)),
-            spread_rows(len(held_out), 2000),
-        )
-        factors = crowding_factors(sampled, stacked.held_out[some], lesson.seeds.codes[lesson.checked[some]])
-    else:
-        return stacked
-    return stacked._replace(ensemble=Ensemble(models, factors), held_out=normalized(held_out * factors))
+def fit_ensemble(training: TrainingSet, class_prior: Array | None) -> FittedEnsemble:
+    """`class_prior` holds the classes' known shares of the table."""
+    opinions, weights = fit_members(training)
+    ensemble, held_out = combine(opinions, weights, training)
+    is_balanced = any(opinions[name].balances_classes for name in weights)
+    factors = class_factors(ensemble.in_blocks, held_out, training, class_prior, is_balanced)
+    if factors is not None:
+        ensemble = replace(ensemble, class_factors=factors)
+        held_out = normalized(held_out * factors)
+    learned = [opinion.relevance for opinion in opinions.values() if opinion.relevance is not None]
+    return FittedEnsemble(ensemble, held_out, weights, learned[0] if learned else None)
 
 
-def fit_members(lesson: Lesson) -> dict[str, Member]:
-    """The mixture comes last, because it starts from what the others agree on."""
-    if len(lesson.seeds.class_counts) == 1:
-        of_cells, held_out = (
-            np.ones((len(part), 1), np.float32) for part in (lesson.structure.parts, lesson.checked)
-        )
-        return {"only class": Member(of_cells, held_out)}
-    if lesson.structure.design is not None and stands_alone(lesson):
-        return fit_self_training(lesson)
-    members = fit_diffusions(lesson)
-    if lesson.structure.design is None or _settled(members, lesson):
-        return members
-    members |= {name: member for fit in FITTERS for name, member in fit(lesson).items()}
-    start = _stacked(members, lesson).of_cells
-    # From a single label only diffusion, which counts all classes alike, finds the rest of a class.
-    lone = members["mutual diffusion"].of_cells * (lesson.seeds.class_counts == 1)
-    start = lone + start * np.maximum(1 - lone.sum(axis=1, keepdims=True), 0)
-    return members | fit_mixture(lesson, start)
+def fit_members(training: TrainingSet) -> tuple[dict[str, Opinion], dict[str, float]]:
+    """Return, by name, the fitted members' opinions and the weights of those that have any."""
+    members = [member for member in MEMBERS if member.applies(training)]
+    members = [member for member in members if member.suffices(training)][:1] or members
+    opinions: dict[str, Opinion] = {}
+    priors: dict[str, Prior] = {}
+    consensus = None
+    for stage in sorted({member.stage for member in members}):
+        for member in (member for member in members if member.stage == stage):
+            fitted = member.fit(training, consensus)
+            opinions |= fitted
+            priors |= {name: member.prior(name) for name in fitted}
+        weights = weigh(opinions, priors, training)
+        consensus = _weighted_sum(opinions, weights)
+        has_columns = training.structure.design is not None
+        if not has_columns or _is_settled(consensus, training):
+            break
+    return opinions, weights
 
 
-def _stacked(members: dict[str, Member], lesson: Lesson) -> Member:
-    return _weighted_sum([(weight, members[name]) for name, weight in stack(members, lesson).items()])
+def combine(
+    opinions: Mapping[str, Opinion], weights: Mapping[str, float], training: TrainingSet
+) -> tuple[Ensemble, Array]:
+    """Return the ensemble of the opinions that have `weights`, and its held-out results."""
+    of_graph = {name: weight for name, weight in weights.items() if opinions[name].model is None}
+    of_landmarks, held_out = _smoothed_sum(opinions, of_graph, training)
+    models = []
+    for name, weight in weights.items():
+        opinion = opinions[name]
+        if opinion.model is None:
+            continue
+        models.append((weight, opinion.model))
+        held_out += weight * (opinion.strict_held_out() if opinion.strict_held_out else opinion.held_out)
+        if opinion.residuals is not None:
+            of_landmarks += weight * opinion.residuals
+    return Ensemble(of_landmarks, tuple(models)), normalized(held_out)
 
 
-def _weighted_sum(weighted: list[tuple[float, Member]]) -> Member:
-    return Member(
-        np.sum([weight * member.of_cells for weight, member in weighted], axis=0),
-        np.sum([weight * member.held_out for weight, member in weighted], axis=0),
-    )
+def _weighted_sum(opinions: Mapping[str, Opinion], weights: Mapping[str, float]) -> Opinion:
+    of_clusters = np.sum([weight * opinions[name].of_clusters for name, weight in weights.items()], axis=0)
+    held_out = np.sum([weight * opinions[name].held_out for name, weight in weights.items()], axis=0)
+    return Opinion(of_clusters, held_out)
 
 
-def _settled(members: dict[str, Member], lesson: Lesson) -> bool:
-    """In few columns the graphs miss nothing. If they are sure and never wrong, no other member is needed."""
-    if lesson.rows.design.shape[1] > FEW_COLUMNS or len(lesson.checked) < SETTLING_LABELS:
+def _is_settled(consensus: Opinion, training: TrainingSet) -> bool:
+    """Whether further members would only cost time."""
+    if len(training.held_out) < SETTLING_LABELS or training.rows.design_matrix.shape[1] > SETTLING_COLUMNS:
         return False
-    mean = _stacked(members, lesson)
-    sureness = np.average(mean.of_cells.max(axis=1), weights=lesson.structure.cell_sizes)
-    return bool(
-        sureness > SURE and (mean.held_out.argmax(axis=1) == lesson.seeds.codes[lesson.checked]).all()
-    )
+    mean_probability = np.average(consensus.of_clusters.max(axis=1), weights=training.structure.cluster_sizes)
+    is_right = consensus.held_out.argmax(axis=1) == training.targets.classes[training.held_out]
+    return bool(mean_probability > SETTLING_PROBABILITY and is_right.all())
 
 
-def _from_cells(weighted: list[tuple[float, Member]], lesson: Lesson) -> tuple[Array, Array]:
-    """Return these members' weighted sum on the landmarks, and for the held-out seeds."""
-    structure, seeds = lesson.structure, lesson.seeds
-    cell_of, total = structure.cells.of_row, np.float32(sum(weight for weight, _ in weighted))
-    if not weighted:
-        n_classes = len(seeds.class_counts)
-        return np.zeros((len(cell_of), n_classes), np.float32), np.zeros(
-            (len(lesson.checked), n_classes), np.float32
-        )
-    of_cells, held_out, *_ = _weighted_sum([(weight / float(total), member) for weight, member in weighted])
-    table = of_cells.take(cell_of, axis=0)
-    held_out = smooth_held_out(structure.walk, table, seeds.landmarks[lesson.checked], held_out)
-    return total * normalized(smooth(structure.walk, table, seeds)), total * held_out
+def _smoothed_sum(
+    opinions: Mapping[str, Opinion], weights: Mapping[str, float], training: TrainingSet
+) -> tuple[Array, Array]:
+    """Carry these opinions' weighted sum from the clusters to the landmarks and to the held-out rows."""
+    walk = training.structure.walk
+    if not weights:
+        of_landmarks = np.zeros((walk.shape[0], training.n_classes), np.float32)
+        return of_landmarks, np.zeros((len(training.held_out), training.n_classes), np.float32)
+    total = sum(weights.values())
+    mean = _weighted_sum(opinions, {name: weight / total for name, weight in weights.items()})
+    of_landmarks = mean.of_clusters.take(training.structure.clusters.of_row, axis=0)
+    held_out = smooth_held_out(walk, of_landmarks, training.landmarks[training.held_out], mean.held_out)
+    of_landmarks = normalized(smooth(walk, of_landmarks, training.landmarks, training.targets))
+    return total * of_landmarks, total * held_out

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from peakspread.model.assignment import Posterior
 from peakspread.model.classifier import Classifier
-from peakspread.model.direct import DirectClassifier
-from peakspread.model_file.checks import Arrays, Json, are_positions, floats, require
-from peakspread.model_file.direct import pack_direct, unpack_direct
+from peakspread.model.ensemble import Ensemble
+from peakspread.model.saving import are_positions, floats, require
+from peakspread.model_file.checks import Arrays, Json
+from peakspread.model_file.ensemble import pack_ensemble, unpack_ensemble
 from peakspread.numerics.arrays import Array
 from peakspread.structure.landmark_index import LandmarkIndex
 from peakspread.structure.neighbors.inverted_file import MIN_LIST
@@ -23,16 +23,15 @@ def pack_classifier(classifier: Classifier) -> tuple[Json, Arrays]:
     arrays = {
         "landmarks/points": index.points,
         "landmarks/reach": index.reach,
-        "landmarks/probabilities": classifier.posterior.probabilities,
-        "landmarks/isolated": classifier.posterior.isolated,
+        "landmarks/probabilities": classifier.ensemble.of_landmarks,
+        "landmarks/isolated": classifier.isolated,
         "landmarks/classes": classifier.known,
-        "space/flat_columns": index.flat_columns,
-        "space/filled_shares": index.usual,
+        "space/filled_shares": index.filled_shares,
     }
     space = _pack_space(index.space, arrays)
     described = {"class_count": classifier.n_classes, "neighbors": index.n_anchors, "space": space}
-    if isinstance(classifier, DirectClassifier):
-        described["direct"], more = pack_direct(classifier)
+    if classifier.design is not None:
+        described["direct"], more = pack_ensemble(classifier)
         arrays |= more
     return described, {name: array for name, array in arrays.items() if array is not None}
 
@@ -50,7 +49,8 @@ def _pack_space(space: Space | PlainSpace | Pairwise, arrays: dict[str, Any]) ->
         arrays[f"space/{number}/scaling"] = np.stack([scaling.fill, scaling.origin, scaling.spread])
         arrays[f"space/{number}/missing_beyond"] = scaling.limits
         blocks.append({"asinh": scaling.compress, "cosine": cosine, "weight": weight})
-    arrays["space/projection"], arrays["space/shift"] = space.basis, space.offset
+    arrays["space/projection"] = space.basis
+    arrays["space/shift"] = space.offset
     arrays["space/categories"] = space.categories
     return {"kind": "projected", "blocks": blocks, "indicator": space.level_weight, "radius": space.sphere}
 
@@ -60,19 +60,19 @@ def unpack_classifier(described: Json, arrays: Arrays) -> Classifier:
     points, reach, probabilities, isolated, known = (
         arrays[f"landmarks/{name}"] for name in ("points", "reach", "probabilities", "isolated", "classes")
     )
-    n_classes, n_anchors = int(described["class_count"]), int(described["neighbors"])
+    n_classes = int(described["class_count"])
+    n_anchors = int(described["neighbors"])
     require(points.ndim == 2 and reach.shape == isolated.shape == (len(points),))
     require(are_positions(known, n_classes) and probabilities.shape == (len(points), len(known)))
     require(len(known) > 0 and 1 <= n_anchors <= min(len(points), MIN_LIST) and isolated.dtype == bool)
     require(all(part.dtype in (np.float32, np.float64) for part in (points, reach, probabilities)))
     require(np.isfinite(points).all() and np.isfinite(probabilities).all())
-    space, flat_columns = _unpack_space(described["space"], arrays, points), arrays.get("space/flat_columns")
-    require(flat_columns is None or are_positions(flat_columns))
-    usual = arrays.get("space/filled_shares")
-    usual = None if usual is None else floats(usual, usual.size)
-    index = LandmarkIndex(space, points, reach, n_anchors, flat_columns, usual)
-    classifier = Classifier(index, Posterior(probabilities, isolated), known, n_classes)
-    return unpack_direct(classifier, described["direct"], arrays) if "direct" in described else classifier
+    space = _unpack_space(described["space"], arrays, points)
+    filled_shares = arrays.get("space/filled_shares")
+    filled_shares = None if filled_shares is None else floats(filled_shares, filled_shares.size)
+    index = LandmarkIndex(space, points, reach, n_anchors, filled_shares)
+    classifier = Classifier(index, Ensemble(probabilities), isolated, known, n_classes)
+    return unpack_ensemble(classifier, described["direct"], arrays) if "direct" in described else classifier
 
 
 def _unpack_space(described: Json, arrays: Arrays, points: Array) -> Space | PlainSpace | Pairwise:
@@ -87,22 +87,25 @@ def _unpack_space(described: Json, arrays: Arrays, points: Array) -> Space | Pla
         return PlainSpace(fill, spread, bool(described["cosine"]))
     require(kind == "projected" and points.dtype == np.float32 and described["blocks"])
     numbers, *embeddings = (_unpack_block(block, arrays, at) for at, block in enumerate(described["blocks"]))
-    basis, offset = arrays.get("space/projection"), None
+    basis = arrays.get("space/projection")
+    offset = None
     if basis is not None:
         offset = arrays["space/shift"]
         require(basis.shape[1:] == offset.shape == points.shape[1:])
         require(basis.dtype == offset.dtype == np.float32)
-    level_weight, sphere = float(described["indicator"]), float(described["radius"])
+    level_weight = float(described["indicator"])
+    sphere = float(described["radius"])
     categories = arrays.get("space/categories")
     require(categories is None or are_positions(categories))
     return Space(numbers, level_weight, tuple(embeddings), basis, offset, sphere, categories)
 
 
 def _unpack_block(described: Json, arrays: Arrays, number: int) -> Block:
-    columns, lines = arrays.get(f"space/{number}/columns"), arrays[f"space/{number}/scaling"]
-    require(lines.ndim == 2 and len(lines) == 3)
-    require(columns is None or (are_positions(columns) and len(columns) == lines.shape[1]))
-    fill, origin, spread = np.ascontiguousarray(lines, np.float64)
+    columns = arrays.get(f"space/{number}/columns")
+    statistics = arrays[f"space/{number}/scaling"]
+    require(statistics.ndim == 2 and len(statistics) == 3)
+    require(columns is None or (are_positions(columns) and len(columns) == statistics.shape[1]))
+    fill, origin, spread = np.ascontiguousarray(statistics, np.float64)
     limits = arrays.get(f"space/{number}/missing_beyond")
     require(limits is None or limits.shape == (2, len(fill)))
     scaling = Scaling(fill, origin, spread, bool(described["asinh"]), limits)

@@ -117,6 +117,8 @@ def map_blocks(work: Callable[[slice], Result], n_rows: int, block_size: int, ta
     return results
 
 
-def map_each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Return `work(item)` for each item, in order."""
+def map_each(work: Callable[[Item], Result], items: Sequence[Item], threaded: bool = True) -> list[Result]:
+    """Return `work(item)` for each item, in order. Unless `threaded`, all run on the calling thread."""
+    if not threaded:
+        return [work(item) for item in items]
     return map_blocks(lambda one: work(items[one.start]), len(items), 1)

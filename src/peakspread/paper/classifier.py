@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from peakspread.model.assignment import Posterior
 from peakspread.model.classifier import Classifier
+from peakspread.model.ensemble import Ensemble
 from peakspread.numerics.arrays import Array
+from peakspread.paper.posterior import Posterior
 from peakspread.structure.landmark_index import LandmarkIndex
 from peakspread.structure.space import PlainSpace
 
@@ -15,4 +16,10 @@ def nearest_point_classifier(space: PlainSpace, points: Array, posterior: Poster
     sample = points[:: 1 + len(points) // 10_000]
     reach = np.full(len(points), sample.var(axis=0).sum())
     n_classes = posterior.probabilities.shape[1]
-    return Classifier(LandmarkIndex(space, points, reach, 1), posterior, np.arange(n_classes), n_classes)
+    return Classifier(
+        LandmarkIndex(space, points, reach, 1),
+        Ensemble(posterior.probabilities),
+        posterior.isolated,
+        np.arange(n_classes),
+        n_classes,
+    )

@@ -7,7 +7,6 @@ from peakspread.errors import InputError
 from peakspread.estimators.labeler import SavableLabeler
 from peakspread.estimators.limits import check_parameters
 from peakspread.labels.labels import Labels
-from peakspread.model.assignment import Posterior, with_doubt
 from peakspread.model_file import SavedModel
 from peakspread.numerics.arrays import Matrix
 from peakspread.paper import lgc
@@ -15,6 +14,7 @@ from peakspread.paper.labeler import ExactLabeler, Solution
 from peakspread.paper.peaks import find_peaks
 from peakspread.paper.peaks.centers import covering_centers
 from peakspread.paper.peaks.votes import adrift, label_centers
+from peakspread.paper.posterior import Posterior, with_doubt
 from peakspread.structure.space import plain_space
 
 

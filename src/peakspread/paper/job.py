@@ -8,8 +8,7 @@ from peakspread.errors import InputError
 from peakspread.features import Features
 from peakspread.job import BaseJob, Settings
 from peakspread.labels.labels import Labels
-from peakspread.model.assignment import Labeling, label_rows
-from peakspread.model.classifier import Classifier
+from peakspread.model.classifier import Classifier, Labeling
 from peakspread.model_file import SavedModel
 from peakspread.paper.idpc_lgc import IDPCLGC
 from peakspread.sources.source import Source
@@ -38,7 +37,7 @@ class PaperJob(BaseJob):
         places = self.places(self.example_rows)
         in_pool = places >= 0  # all but empty rows
         y = np.full(len(self.pool), np.nan)
-        y[places[in_pool]] = self.example_codes[in_pool]
+        y[places[in_pool]] = self.example_targets.classes[in_pool]
 
         machine = self.settings.machine
         self._metric = _metric_for(self.features, self.settings.metric)
@@ -51,7 +50,7 @@ class PaperJob(BaseJob):
         known = model._predictor.classes.astype(np.int64)
         n_classes = len(self.labels.classes)
         self._classifier = replace(model._predictor.classifier, known=known, n_classes=n_classes)
-        self._pool_predictions = label_rows(self._classifier.posterior, model._anchors, known)
+        self._pool_predictions = self._classifier.label(model._rows)
 
     @property
     def classifier(self) -> Classifier:

@@ -9,11 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.estimators.labeler import Labeler
 from peakspread.estimators.matrices import read_matrix
+from peakspread.features import Features
 from peakspread.labels.labels import Labels
-from peakspread.model.assignment import Anchors, Posterior, label_rows, row_probabilities
 from peakspread.numerics.arrays import Array, Matrix
 from peakspread.paper.classifier import nearest_point_classifier
+from peakspread.paper.posterior import Posterior
 from peakspread.predictor import Predictor
+from peakspread.structure.landmark_index import Anchors
+from peakspread.structure.placed_rows import PlacedRows
 from peakspread.structure.space import PlainSpace
 
 
@@ -42,8 +45,10 @@ class ExactLabeler(Labeler):
             self._predictor = Predictor(encoder, classifier, labels.classes)
             self.classes_ = np.sort(labels.classes)
             own_point = point_of_row.astype(np.int32)[:, None]
-            self._anchors = Anchors(own_point, trust=np.ones(X.shape[0], np.float32))
-            labeling = labels.overrule(label_rows(classifier.posterior, self._anchors, classifier.known))
+            anchors = Anchors(own_point, trust=np.ones(X.shape[0], np.float32))
+            no_columns = Features.of(np.empty((X.shape[0], 0)))  # the anchors say all that is needed
+            self._rows = PlacedRows(no_columns, classifier.index, None, _anchors=anchors)
+            labeling = labels.overrule(classifier.label(self._rows))
             self.transduction_, self.confidence_, self.isolated_ = self._predictor.named(labeling)
         return self
 
@@ -52,5 +57,5 @@ class ExactLabeler(Labeler):
         """Each fitted row's probability of each of `classes_`, built when first read."""
         check_is_fitted(self)
         with self._machine.running():
-            table = row_probabilities(self._predictor.classifier.posterior, self._anchors)
+            table = self._predictor.classifier.probabilities(self._rows)
         return self._labels.overrule_probabilities(table)[:, np.argsort(self._labels.classes)]

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from peakspread.model.assignment import Posterior
 from peakspread.numerics.arrays import Array, Matrix
 from peakspread.numerics.threads import map_blocks
+from peakspread.paper.posterior import Posterior
 from peakspread.paper.spreading import spreader
 from peakspread.structure.neighbors import exact_index, find_neighbors
 

@@ -1,4 +1,4 @@
-"""Gather each center's cell (the paper's Algorithm 2)."""
+"""Gather each center's cluster (the paper's Algorithm 2)."""
 
 from typing import NamedTuple
 
@@ -10,13 +10,13 @@ from peakspread.numerics.compiled import kernel
 NO_PARENT = -1
 
 
-class Cells(NamedTuple):
+class Clusters(NamedTuple):
     centers: Array  # row numbers
     of_row: Array  # each row's center, as a position in `centers`
 
 
-def follow_parents(parents: Array, centers: Array) -> Cells:
-    """Put each row in the cell of the first center on its line of parents, which must hold no loop.
+def follow_parents(parents: Array, centers: Array) -> Clusters:
+    """Put each row in the cluster of the first center on its line of parents, which must hold no loop.
 
     A row with `NO_PARENT` that is not among `centers` becomes one, after them.
     """
@@ -24,7 +24,7 @@ def follow_parents(parents: Array, centers: Array) -> Cells:
     of_row = np.full(len(parents), -1)
     of_row[centers] = np.arange(len(centers))
     _inherit(parents, of_row)
-    return Cells(centers, of_row)
+    return Clusters(centers, of_row)
 
 
 @kernel

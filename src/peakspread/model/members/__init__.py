@@ -1,41 +1,25 @@
-"""The ensemble's members. A new one is a module here, with an entry in `FITTERS` and in `PRIORS`."""
+"""The ensemble's members. A new one is a module here, with an entry in `MEMBERS`."""
 
-from typing import NamedTuple
+from peakspread.model.members.boosting import Boosting
+from peakspread.model.members.diffusion import GraphMembers
+from peakspread.model.members.forest import ExtraTrees
+from peakspread.model.members.kernel_ridge import LearnedKernelRidge
+from peakspread.model.members.logistic import LogisticRegression
+from peakspread.model.members.member import Member
+from peakspread.model.members.mixture import GaussianMixture
+from peakspread.model.members.only_class import OnlyClass
+from peakspread.model.members.self_training import SelfTraining
 
-from peakspread.model.members.boosting import fit_boosting
-from peakspread.model.members.forest import fit_forest
-from peakspread.model.members.kernel_ridge import fit_kernel_ridge
-from peakspread.model.members.logistic import fit_logistic
-from peakspread.model.members.member import Fitter
-from peakspread.model.members.self_training import fit_self_training
-
-# The members that read the columns. The graph's come before them, and the mixture after.
-FITTERS: tuple[Fitter, ...] = (
-    fit_forest,
-    fit_boosting,
-    fit_kernel_ridge,
-    fit_logistic,
-    fit_self_training,
+MEMBERS: tuple[Member, ...] = (
+    OnlyClass(),
+    GraphMembers(),
+    ExtraTrees(),
+    Boosting(),
+    LearnedKernelRidge(),
+    LogisticRegression(),
+    SelfTraining(),
+    GaussianMixture(),
 )
 
-
-class Prior(NamedTuple):
-    """A member's log weight before any evidence. It also offsets how well its kind scores by construction."""
-
-    base: float  # with `stacking.USUAL_LABELS`
-    growth: float = 0.0  # with the logarithm of the number of labels
-    lone: float = 0.0  # with the share of the labels that are their class's only one
-
-
-PRIORS = {
-    "density diffusion": Prior(-0.35, -0.55, 0.2),
-    "density kernel ridge": Prior(-1.3, 0.3, -0.3),
-    "mutual diffusion": Prior(-0.6, 0.45, 0.3),
-    "mutual kernel ridge": Prior(-0.7, 0.3, -1.6),
-    "forest": Prior(1.95, -0.3, -0.75),
-    "boosting": Prior(0.55, 0.2),
-    "kernel ridge": Prior(1.2, -0.55, 0.55),
-    "logistic": Prior(0.2, 0.25),
-    "mixture": Prior(0.0, 0.0, 1.5),
-    "self-training": Prior(3.5, -0.5, 1.0),
-}
+# The class that reads each kind of model from a model file.
+MODEL_TYPES = {member.model_type.KIND: member.model_type for member in MEMBERS if member.model_type}

@@ -1,99 +1,90 @@
-"""The interface that the ensemble's members share."""
+"""What the ensemble asks of a member, and what it gets back."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from enum import IntEnum
+from typing import ClassVar, NamedTuple, Protocol, Self
 
-import numpy as np
-
-from peakspread.features import Features
-from peakspread.model.examples import Examples, Seeds
+from peakspread.model import constants
+from peakspread.model.saving import Arrays, Dimensions
+from peakspread.model.training_set import TrainingSet
 from peakspread.numerics.arrays import Array
-from peakspread.numerics.sampling import spread_rows
-from peakspread.structure.design import Rows
-from peakspread.structure.structure import Structure
-
-MAX_HELD_OUT = 2**22  # labels times classes
-
-
-class Lesson(NamedTuple):
-    """All that a member may learn from."""
-
-    structure: Structure
-    examples: Examples
-    seeds: Seeds
-    rows: Rows  # of the seeds
-    centers: Rows  # of the cells
-    checked: Array  # the seeds to hold out, ascending
-    class_vectors: Array | None  # the embedded names of the seeds' classes
-
-    def given(self) -> Seeds:
-        """The seeds that are labels. After them come the stand-ins of classes that have only a name."""
-        landmarks, cells, codes = (
-            part[: np.count_nonzero(~self.examples.audited)] for part in self.seeds[:3]
-        )
-        return Seeds(landmarks, cells, codes, np.bincount(codes, minlength=len(self.seeds.class_counts)))
-
-
-def make_lesson(
-    structure: Structure, examples: Examples, seeds: Seeds, features: Features, known: Array
-) -> Lesson:
-    """`features` are those of the seeds, and `known` the examples' codes for their classes."""
-    pairwise, possible = structure.design is None, seeds.checkable()
-    points = structure.landmarks.points[seeds.landmarks] if pairwise else structure.index.embed(features)
-    centers = structure.rows(structure.centers)[0]
-    checked = possible[spread_rows(len(possible), MAX_HELD_OUT // len(seeds.class_counts))]
-    names = None if examples.class_vectors is None else examples.class_vectors[known]
-    return Lesson(
-        structure, examples, seeds, Rows(features, points, structure.design), centers, checked, names
-    )
+from peakspread.structure.placed_rows import PlacedRows
 
 
 class Model(Protocol):
-    def probabilities(self, rows: Rows) -> Array:
-        """Return a float32 line for each row, which sums to 1 and depends on that row alone."""
+    """What a member leaves behind if it scores each row itself."""
+
+    KIND: ClassVar[str]  # its name in a model file
+
+    def probabilities(self, rows: PlacedRows) -> Array:
+        """Return (n_rows, n_classes) float32. Each row sums to 1, and depends on no other row."""
+
+    def to_arrays(self) -> Arrays:
+        """The arrays to save."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, dimensions: Dimensions) -> Self:
+        """Undo `to_arrays`, and raise InputError unless the arrays fit the `dimensions`."""
 
 
-class Member(NamedTuple):
-    """One way to extend the labels. Each array has a column for each class.
+class Prior(NamedTuple):
+    """A member's log weight before any evidence. It also offsets how well its kind scores by construction."""
 
-    Rows get their result from `model`, or else from `of_landmarks`, or else from their cells.
-    A member with both gets their sum: `of_landmarks` then holds what the model misses there.
+    base: float = 0.0
+    growth: float = 0.0  # with the logarithm of the number of labels
+    singletons: float = 0.0  # with the share of the classes that have only one label
+
+
+class Opinion(NamedTuple):
+    """What a fitted member says. Each array holds probabilities, with a column for each class.
+
+    A row gets the result of the `model`, plus the `residuals` of its nearest landmarks. Where there is no
+    model, the clusters' results are smoothed over the landmarks, and a row gets those of its nearest ones.
     """
 
-    of_cells: Array
-    held_out: Array  # for each checked seed, as if its label had not been given
+    of_clusters: Array  # (n_clusters, n_classes), at each cluster's center
+    held_out: Array  # (n_held_out, n_classes): for each held-out row, as if it had no label
     model: Model | None = None
-    of_landmarks: Array | None = None
-    refit: Callable[[], Array] | None = None  # a stricter and costlier `held_out`, to judge the result by
-
-    @property
-    def on_cells(self) -> bool:
-        return self.model is None and self.of_landmarks is None
-
-
-# Fits one member, or several that share their work, and returns them by name; none if it does not apply.
-Fitter = Callable[[Lesson], dict[str, Member]]
+    residuals: Array | None = None  # (n_landmarks, n_classes): what the model misses at each landmark
+    strict_held_out: Callable[[], Array] | None = (
+        None  # a costlier `held_out` that leaks less, for the estimates
+    )
+    relevance: Array | None = (
+        None  # (n_design,) how much each design column matters, if the member learned that
+    )
+    balances_classes: bool = False  # it has already set the classes' shares of the table
 
 
-def modeled(model: Model, held_out: Array, lesson: Lesson) -> Member:
-    return Member(model.probabilities(lesson.centers), held_out, model)
+class Stage(IntEnum):
+    """Members are fitted stage by stage. If the labels are settled after one, the later ones are skipped."""
+
+    GRAPH = 1  # cheap members that need only the graph, and so also serve a matrix of distances
+    COLUMNS = 2  # members that read the rows' columns
+    REFINEMENT = 3  # members that start from what the others agree on
 
 
-def turns(codes: Array) -> Array:
-    """Number the labels of each class from 0, in a random order."""
-    order = np.lexsort((np.random.default_rng(0).random(len(codes)), codes))
-    turn = np.empty(len(codes), np.int64)
-    turn[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
-    return turn
+class Member(ABC):
+    """One way to extend the labels to all rows."""
 
+    stage = Stage.COLUMNS
+    model_type: type[Model] | None = None  # the class of its opinions' models
 
-def folds(seeds: Seeds, n_folds: int) -> Array:
-    """Deal each class's labels out to the folds. A class's only label is in none, which is −1."""
-    earlier = np.cumsum(seeds.class_counts) - seeds.class_counts
-    dealt = (turns(seeds.codes) + earlier[seeds.codes]) % n_folds
-    return np.where(seeds.class_counts[seeds.codes] > 1, dealt, -1)
+    def applies(self, training: TrainingSet) -> bool:
+        """Whether it can learn from these labels at a fair cost."""
+        return True
 
+    def suffices(self, training: TrainingSet) -> bool:
+        """Whether it needs no other member beside it."""
+        return False
 
-def at_most(size: int, seeds: Seeds) -> Array:
-    """Choose `size` of the seeds, in the classes' proportions. Any first few are such a choice too."""
-    return np.argsort(turns(seeds.codes) / seeds.class_counts[seeds.codes], stable=True)[:size]
+    @abstractmethod
+    def fit(self, training: TrainingSet, consensus: Opinion | None) -> dict[str, Opinion]:
+        """Return its opinion by name, or several that share their work.
+
+        `consensus` is the weighted average of the earlier stages.
+        """
+
+    def prior(self, name: str) -> Prior:
+        """The prior of its opinion of this `name`. It is neutral until `benchmarks.tuning` has fitted one."""
+        return Prior(**constants.PRIORS.get(name, {}))

@@ -7,7 +7,7 @@ import numpy as np
 
 from peakspread.model.classifier import Classifier
 from peakspread.model_file.checks import Arrays, Json
-from peakspread.model_file.classifier import unpack_classifier
+from peakspread.model_file.released.format_2_classifier import read_classifier
 from peakspread.numerics.arrays import Array
 
 
@@ -36,7 +36,7 @@ def migrate_classifier(header: Json, arrays: Arrays, layout: Sequence[OldColumn]
         migrated["space/flat_columns"] = _flat_columns(layout)
     space, parts = _migrate_space(header["space"]["record"], _fields(header["space"], arrays))
     described = {"class_count": len(header["classes"]), "neighbors": header["n_anchors"], "space": space}
-    return unpack_classifier(described, migrated | {f"space/{name}": part for name, part in parts.items()})
+    return read_classifier(described, migrated | {f"space/{name}": part for name, part in parts.items()})
 
 
 def _fields(value: Any, arrays: Arrays) -> Any:

@@ -9,11 +9,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from peakspread.estimators.matrices import read_matrix
 from peakspread.machine import Machine
-from peakspread.model.assignment import Posterior
 from peakspread.numerics.arrays import Array
 from peakspread.paper.baselines.baseline import Baseline
 from peakspread.paper.baselines.evidence import edit_labels
 from peakspread.paper.lgc import Spread
+from peakspread.paper.posterior import Posterior
 from peakspread.predictor import Prediction
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from peakspread.model.assignment import Posterior
 from peakspread.numerics.arrays import Array, Sparse
 from peakspread.paper.lgc import graph_lgc, nearest_of, normalized, read_scores
+from peakspread.paper.posterior import Posterior
 from peakspread.paper.spreading import spreader
 from peakspread.structure.neighbors import Neighbors, exact_index, find_neighbors
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from peakspread.numerics.arrays import Array
 from peakspread.paper.peaks import Peaks
-from peakspread.structure.clusters import NO_PARENT, Cells, class_counts, follow_parents
+from peakspread.structure.clusters import NO_PARENT, Clusters, class_counts, follow_parents
 
 
 def label_centers(
     peaks: Peaks, centers: Array, labeled: Array, codes: Array, reach: float
-) -> tuple[Cells, Array]:
+) -> tuple[Clusters, Array]:
     """Return the clusters and Y: each center has the majority class of its cluster, and a tie is shared.
 
     A class would vanish if it won no cluster, or won only across links longer than `reach`.
@@ -56,7 +56,7 @@ def _summits(peaks: Peaks, centers: Array, starts: Array, rivals: Array) -> list
     return summits
 
 
-def adrift(peaks: Peaks, clusters: Cells, labeled: Array, reach: float) -> Array:
+def adrift(peaks: Peaks, clusters: Clusters, labeled: Array, reach: float) -> Array:
     """Flag the points that have no label nearby and join their cluster by a link longer than `reach`."""
     pieces = _pieces(peaks, clusters.centers, reach)
     return np.asarray((pieces >= len(clusters.centers)) & ~np.isin(pieces, pieces[labeled]))

@@ -1,0 +1,67 @@
+"""Turn the ensemble's probabilities into ones that can be believed.
+
+A reliability curve maps how sure the ensemble is of a row to the chance that it is right. The held-out labels
+move the curve from a prior, whose constants `python -m benchmarks.tuning` fits and writes to `constants.py`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peakspread.assessment.reliability import CurvePrior, chances_of, with_confidence
+from peakspread.model import constants
+from peakspread.numerics.arrays import Array
+from peakspread.numerics.probabilities import fade
+
+
+class Coefficients(NamedTuple):
+    """`curve_prior` shows what each does."""
+
+    intercept: float = 0
+    slope: float = 0
+    slope_growth: float = 0
+    singleton_intercept: float = 0
+    singleton_slope: float = 0
+    singleton_in_plane: float = 0
+    intercept_precision: float = 0
+    slope_precision: float = 0
+    final_gain: float = 0
+
+
+class Calibration(NamedTuple):
+    """Sets each row's confidence, and changes no row's class."""
+
+    curve: Array  # the reliability curve's intercept and slope
+    support: Array  # (n_landmarks,) from 0 to 1: how far the labels vouch for each landmark
+
+    def by_curve(self, probabilities: Array) -> Array:
+        """Calibrate the (n_rows, n_classes) `probabilities` of rows that the labels vouch for, as float32."""
+        return with_confidence(probabilities, chances_of(probabilities, self.curve))
+
+    def at_landmarks(self, probabilities: Array, landmarks: Array) -> Array:
+        """Calibrate the `probabilities` of rows that have these nearest `landmarks`."""
+        return fade(self.by_curve(probabilities), self.support[landmarks])
+
+
+def curve_prior(
+    n_classes: int, labels_a_class: float, in_plane: bool, fitted: Coefficients | None = None
+) -> CurvePrior:
+    """What is expected of the curve before any label is held out.
+
+    With one label a class the ensemble is far less often right than it is sure, except `in_plane`: in so few
+    dimensions, gaps between classes are plain to see.
+    """
+    fitted = fitted or Coefficients(**constants.RELIABILITY)
+    usual = np.array([fitted.intercept, fitted.slope + fitted.slope_growth * np.log(max(n_classes / 2, 1))])
+    with_singletons = np.array(
+        [fitted.singleton_intercept + fitted.singleton_in_plane * in_plane, fitted.singleton_slope]
+    )
+    mean = usual + (with_singletons - usual) / max(labels_a_class, 1) ** 2
+    return CurvePrior(
+        mean, np.diag([fitted.intercept_precision, fitted.slope_precision]), 1 + fitted.final_gain
+    )
+
+
+def usual_confidence(probabilities: Array) -> Array:
+    """The confidence that each row would get from the prior for many labels."""
+    return chances_of(probabilities, curve_prior(probabilities.shape[1], np.inf, False).mean)
