@@ -14,7 +14,8 @@ PICTURE_WORDS = 30  # what a picture counts for, beside a text's words
 SENTENCE_WORDS = 5  # the name of a category is seldom as long
 _MEASUREMENT_WORDS = 4
 
-_LOOKED_AT, _OPENING = 100, 1_000  # cells, and characters of each
+_LOOKED_AT = 100  # cells
+_OPENING = 1_000  # characters of each
 # A word has no digit and is no path or address. Scripts without spaces spend about two letters on one.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|(?<!\S)\W?[^\W\d_][^\s\d/@_]*(?!\S)")
 _PICTURE_NAME = rf"(?i)({'|'.join(map(re.escape, PICTURE_SUFFIXES))})\s*$"
