@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 from peakspread.cli.main import main
-from peakspread.embedding import DEFAULT_IMAGE_MODEL, DEFAULT_TEXT_MODEL
+from peakspread.embedding import DEFAULT_IMAGE_MODEL, ENGLISH_MODEL
+from peakspread.embedding.text_models import MULTILINGUAL_SOURCE
 from peakspread.sources import table
 from peakspread.sources.files import delimited
 
@@ -98,7 +99,12 @@ def _skip_without(package, model):
 
 @pytest.fixture(scope="session")
 def real_text_model():
-    _skip_without("onnxruntime", DEFAULT_TEXT_MODEL)
+    _skip_without("onnxruntime", ENGLISH_MODEL)
+
+
+@pytest.fixture(scope="session")
+def real_multilingual_model(real_text_model):
+    _skip_without("onnx", MULTILINGUAL_SOURCE)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from peakspread.embedding import embed_images, embed_texts, images, text_models
+from peakspread.embedding import MULTILINGUAL_MODEL, embed_images, embed_texts, images, text_models
 from peakspread.errors import InputError
 
 hub = pytest.importorskip("huggingface_hub")
@@ -17,13 +17,19 @@ def embed_a_text():
     embed_texts(["hello"])
 
 
+def embed_a_foreign_text():
+    pytest.importorskip("onnx")
+    text_models.load_text_model.cache_clear()
+    embed_texts(["hallo"], MULTILINGUAL_MODEL)
+
+
 def embed_a_picture():
     pytest.importorskip("transformers")
     images._load_model.cache_clear()
     embed_images([b"P5 1 1 255 x"])
 
 
-@pytest.mark.parametrize("embed", [embed_a_text, embed_a_picture])
+@pytest.mark.parametrize("embed", [embed_a_text, embed_a_foreign_text, embed_a_picture])
 def test_a_download_that_breaks_off(embed, monkeypatch, caplog):
     def break_off(model, file, revision):
         assert re.fullmatch("[0-9a-f]{40}", revision)
@@ -39,7 +45,7 @@ def test_a_download_that_breaks_off(embed, monkeypatch, caplog):
     assert not caplog.records
 
 
-@pytest.mark.parametrize("embed", [embed_a_text, embed_a_picture])
+@pytest.mark.parametrize("embed", [embed_a_text, embed_a_foreign_text, embed_a_picture])
 def test_damaged_files(embed, monkeypatch, tmp_path):
     def give_a_page(model, file, revision):
         path = tmp_path / "the-model" / "snapshots" / revision / file

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from peakspread.embedding import text, text_models
+from peakspread.embedding import ENGLISH_MODEL, MULTILINGUAL_MODEL, text, text_models
 from peakspread.errors import InputError
 from peakspread.model_file.released.format_1_columns import FirstWindowReader
 
@@ -60,7 +60,7 @@ def test_each_text_is_embedded_once_and_comes_back_in_order(encoder):
 
 
 @pytest.mark.parametrize("texts", [[], [None], ["", "a", " \n"]])
-def test_a_missing_or_blank_text_is_a_line_of_nans(encoder, texts):
+def test_a_missing_or_blank_text_is_a_row_of_nans(encoder, texts):
     expected = [[text != "a"] * 4 for text in texts]
     np.testing.assert_array_equal(np.isnan(embed_texts(texts)), np.reshape(expected, (-1, 4)))
 
@@ -125,7 +125,11 @@ def test_a_damaged_cache_is_named(encoder, cache):
 
 @pytest.mark.parametrize(
     ("model", "package", "extra"),
-    [(text.DEFAULT_TEXT_MODEL, "onnxruntime", "text"), ("any/model", "sentence_transformers", "text-torch")],
+    [
+        (ENGLISH_MODEL, "onnxruntime", "text"),
+        (MULTILINGUAL_MODEL, "onnx", "text"),
+        ("any/model", "sentence_transformers", "text-torch"),
+    ],
 )
 def test_a_missing_extra_is_named(monkeypatch, model, package, extra):
     monkeypatch.setitem(sys.modules, package, None)
@@ -139,12 +143,11 @@ def test_importing_is_cheap():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
-DEFAULT = text.DEFAULT_TEXT_MODEL
 MESSAGES = ["My card has not arrived.", "I am still waiting for my card", "Exchange rates"]
 
 
-def test_the_default_model_puts_like_texts_together(real_text_model):
-    vectors = embed_texts(MESSAGES, DEFAULT)
+def test_the_english_model_puts_like_texts_together(real_text_model):
+    vectors = embed_texts(MESSAGES, ENGLISH_MODEL)
     assert vectors.dtype == np.float32
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-5)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
@@ -165,15 +168,17 @@ def test_openings_tell_the_form_and_vectors_the_topic(real_text_model):
 
 
 def test_a_vector_owes_nothing_to_other_texts_or_to_threads(real_text_model, cache):
-    together = embed_texts(MESSAGES, DEFAULT, n_jobs=2)
+    together = embed_texts(MESSAGES, ENGLISH_MODEL, n_jobs=2)
     shutil.rmtree(cache)
-    np.testing.assert_array_equal([embed_texts([one], DEFAULT, n_jobs=1)[0] for one in MESSAGES], together)
+    np.testing.assert_array_equal(
+        [embed_texts([one], ENGLISH_MODEL, n_jobs=1)[0] for one in MESSAGES], together
+    )
 
 
 def test_the_end_of_a_long_text_counts(real_text_model):
     opening = "Thank you for reading this. " * 50
     texts = [opening + "The volcano erupted with lava. " * 40, opening + "The striker scored a goal. " * 40]
-    similarity = embed_texts(texts, DEFAULT) @ embed_texts(["volcano", "football"], DEFAULT).T
+    similarity = embed_texts(texts, ENGLISH_MODEL) @ embed_texts(["volcano", "football"], ENGLISH_MODEL).T
     assert list(similarity.argmax(axis=1)) == [0, 1]
 
 
@@ -183,7 +188,7 @@ def test_onnx_gives_the_vectors_of_sentence_transformers(real_text_model, tmp_pa
     original = library.SentenceTransformer(name, device="cpu")
     expected = original.encode(texts)
     np.testing.assert_allclose(embed_texts(texts, name, reader=FirstWindowReader()), expected, atol=1e-5)
-    assert np.sum(embed_texts(MESSAGES, DEFAULT) * expected[:3], axis=1).min() > 0.97
+    assert np.sum(embed_texts(MESSAGES, ENGLISH_MODEL) * expected[:3], axis=1).min() > 0.97
 
     original.save(str(tmp_path / "model"))
     in_folder = embed_texts(texts, str(tmp_path / "model"))
@@ -191,3 +196,30 @@ def test_onnx_gives_the_vectors_of_sentence_transformers(real_text_model, tmp_pa
     (tmp_path / "empty").mkdir()
     with pytest.raises(InputError, match="Cannot load the text model"):
         embed_texts(["a"], str(tmp_path / "empty"))
+
+
+TRANSLATIONS = [
+    "Meine Karte ist nicht angekommen.",
+    "我的卡还没到。",
+    "บัตรของฉันยังมาไม่ถึง",
+    "Kartu saya belum tiba",
+]
+
+
+def test_the_multilingual_model_puts_translations_together(real_multilingual_model):
+    vectors, openings = text.embed_texts([*TRANSLATIONS, "Wechselkurse"], MULTILINGUAL_MODEL)
+    english = embed_texts([MESSAGES[0], MESSAGES[2]], MULTILINGUAL_MODEL)
+    assert (vectors @ english.T).argmax(axis=1).tolist() == [0, 0, 0, 0, 1]
+    assert openings.shape == (5, text_models.OPENING_WIDTH)
+
+
+def test_the_multilingual_model_gives_the_vectors_of_sentence_transformers(real_multilingual_model):
+    library = pytest.importorskip("sentence_transformers", reason="needs the text-torch extra")
+    original = library.SentenceTransformer(
+        text_models.MULTILINGUAL_SOURCE, revision=text_models.MULTILINGUAL_REVISION, device="cpu"
+    )
+    texts = [*MESSAGES, *TRANSLATIONS, "😍", "so lange " * 100 + "ein Ende " * 50]
+    vectors = embed_texts(texts, MULTILINGUAL_MODEL, reader=FirstWindowReader())
+    cosines = np.sum(vectors * original.encode(texts, normalize_embeddings=True), axis=1)
+    assert cosines[:-1].min() > 0.99
+    assert cosines[-1] > 0.95  # rounding errors add up where words repeat

@@ -68,6 +68,8 @@ def _column_lines(summary: Summary) -> Iterator[str]:
         name if kind == "number" else f"{name} ({kind})" for name, kind in summary["features"].items()
     ]
     yield f"Features{', scaled' if summary.get('scaled') else ''}: {listed(features)}"
+    for name, model in summary["text_models"].items():
+        yield f"Text model for {name}: {model}"
     importances = summary.get("importances", {})
     if len(importances) > 1:
         largest = sorted(importances, key=lambda name: -importances[name])[:_SHOWN_COLUMNS]

@@ -8,12 +8,15 @@ import numpy as np
 import polars as pl
 
 from peakspread.columns.choice import FREE_TEXT, LOST_PICTURES, PICTURES, Overrides, choose_columns
+from peakspread.columns.content import to_texts
 from peakspread.columns.encoder import SUMMARY, Encoder
-from peakspread.columns.kinds import Column, EmbeddingColumn, NumberColumn, ScalarColumn
+from peakspread.columns.kinds import Column, EmbeddingColumn, NumberColumn, ScalarColumn, TextColumn
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.notation import find_notation
+from peakspread.columns.spellings import spread
 from peakspread.columns.summaries import SUMMED_COLUMNS, summary_rows
 from peakspread.columns.values import Notation
+from peakspread.embedding.language import AUTO, SAMPLE_TEXTS, choose_text_model
 from peakspread.errors import InputError
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import POOL_SIZE
@@ -33,6 +36,7 @@ def make_encoder(
     overrides: Overrides,
     stated: Notation,
     text_model: str,
+    class_phrases: Sequence[str] = (),
 ) -> tuple[Encoder, dict[str, str]]:
     """Return the encoder that these `rows` call for, and the reason for each column that is left out."""
     overrides = overrides.among(table.columns)
@@ -52,7 +56,24 @@ def make_encoder(
         if reason in (FREE_TEXT, PICTURES, LOST_PICTURES):
             log.warning("Column %r is left out: %s. Name it in `text` or `images` to use it.", name, reason)
     columns = [_with_origin(column, table) for column in columns]
+    columns = _with_text_models(columns, cells, class_phrases)
     return Encoder(columns, notation, table.folder, summaries), left_out
+
+
+def _with_text_models(
+    columns: list[Column], cells: pl.DataFrame, class_phrases: Sequence[str]
+) -> list[Column]:
+    """Choose the model of each text column for which the user named none."""
+    chosen: list[Column] = []
+    for column in columns:
+        if isinstance(column, TextColumn) and column.model == AUTO:
+            texts = to_texts(spread(cells[column.name].drop_nulls(), SAMPLE_TEXTS))
+            model = choose_text_model([text for text in texts if text], class_phrases)
+            chosen.append(replace(column, model=model))
+            class_phrases = ()  # the names are compared with the first text column alone
+        else:
+            chosen.append(column)
+    return chosen
 
 
 def _with_origin(column: Column, table: Source) -> Column:
@@ -64,6 +85,11 @@ def _with_origin(column: Column, table: Source) -> Column:
 def origins_of(encoder: Encoder | MatrixEncoder) -> dict[str, Origin | None]:
     """What `Source.for_model` takes."""
     return {c.name: c.origin if isinstance(c, EmbeddingColumn) else None for c in encoder.columns}
+
+
+def text_models_of(encoder: Encoder | MatrixEncoder) -> dict[str, str]:
+    """The model of each text column that has one."""
+    return {c.name: c.model for c in encoder.columns if isinstance(c, TextColumn) and c.model}
 
 
 def adapt_encoder(saved: Encoder | MatrixEncoder, table: Table, stated: Notation) -> Encoder:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from peakspread.embedding.text import DEFAULT_TEXT_MODEL, embed_texts
+from peakspread.embedding.text import embed_texts
+from peakspread.embedding.text_models import ENGLISH_MODEL, MULTILINGUAL_MODEL
 
 if TYPE_CHECKING:
     from peakspread.numerics.arrays import Array
@@ -17,18 +18,25 @@ _ANSWERS = {"yes", "no", "true", "false"}  # alone, they say nothing without the
 def class_vectors(
     names: Sequence[object],
     descriptions: Sequence[str | None] | None = None,
-    model: str = DEFAULT_TEXT_MODEL,
+    model: str = ENGLISH_MODEL,
     *,
     device: str = "cpu",
     n_jobs: int | None = None,
 ) -> "Array":
     """Return a row for each class, which is NaN if neither its name nor its description means anything."""
-    pairs = zip(_meanings(names), descriptions or [None] * len(names), strict=True)
-    phrases = [": ".join(filter(None, pair)) for pair in pairs]
-    texts = [phrase and template.format(phrase) for template in _TEMPLATES for phrase in phrases]
+    phrases = class_phrases(names, descriptions or [None] * len(names))
+    # English wording blurs a name in another language, and the multilingual model does as well without it.
+    templates = ("{}",) if model == MULTILINGUAL_MODEL else _TEMPLATES
+    texts = [phrase and template.format(phrase) for template in templates for phrase in phrases]
     vectors = embed_texts(texts, model, device=device, n_jobs=n_jobs).vectors
-    mean: Array = vectors.reshape(len(_TEMPLATES), len(names), vectors.shape[1]).mean(axis=0)
+    mean: Array = vectors.reshape(len(templates), len(names), vectors.shape[1]).mean(axis=0)
     return mean
+
+
+def class_phrases(names: Sequence[object], descriptions: Sequence[str | None]) -> list[str]:
+    """Each class's name in words, followed by its description, or "" if neither means anything."""
+    pairs = zip(_meanings(names), descriptions, strict=True)
+    return [": ".join(filter(None, pair)) for pair in pairs]
 
 
 def _meanings(names: Sequence[object]) -> list[str]:

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from peakspread.embedding.cache import VectorCache, cached_vectors, key_of
-from peakspread.embedding.text_models import DEFAULT_TEXT_MODEL, TextModel, load_text_model, opening_width
+from peakspread.embedding.text_models import ENGLISH_MODEL, TextModel, load_text_model, opening_width
 
 if TYPE_CHECKING:
     from peakspread.numerics.arrays import Array
-
-__all__ = ["DEFAULT_TEXT_MODEL", "EmbeddedTexts", "TextReader", "embed_texts"]
 
 _TEXTS_A_BATCH = 1024
 # A text longer than all its excerpts is read in excerpts, which bounds the time that one text takes.
@@ -39,7 +37,7 @@ class TextReader:
 
 def embed_texts(
     texts: Sequence[str | None],
-    model: str = DEFAULT_TEXT_MODEL,
+    model: str = ENGLISH_MODEL,
     *,
     device: str = "cpu",
     n_jobs: int | None = None,

@@ -1,6 +1,9 @@
-"""The two ways to run a sentence encoder: ONNX Runtime for the default, sentence-transformers for any."""
+"""The ways to run a sentence encoder: ONNX Runtime for the built-in ones, sentence-transformers for any."""
 
+from abc import ABC, abstractmethod
 from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from peakspread.embedding.runtime import (
@@ -15,24 +18,24 @@ from peakspread.embedding.runtime import (
 if TYPE_CHECKING:
     from peakspread.numerics.arrays import Array
 
-DEFAULT_TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
+ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
+# Under its name on the hub it runs in full precision, like any other model, and gives other vectors.
+MULTILINGUAL_MODEL = "paraphrase-multilingual-MiniLM-L12-v2:int8"
 OPENING_WIDTH = 128
 
 # Saved models hold vectors of these very files. A fixed revision also spares a call to the hub on each run.
-_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-_ONNX_FILES = {
-    DEFAULT_TEXT_MODEL: "onnx/model_quantized.onnx",
-    "sentence-transformers/all-MiniLM-L6-v2": "onnx/model.onnx",
-    "all-MiniLM-L6-v2": "onnx/model.onnx",
-}
+ENGLISH_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+MULTILINGUAL_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+MULTILINGUAL_SOURCE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_FULL_PRECISION_ENGLISH = ("sentence-transformers/all-MiniLM-L6-v2", "all-MiniLM-L6-v2")
 
 
 def opening_width(model: str) -> int:
-    """The default model also gives the state of a text's first word, folded into a few numbers.
+    """The default models also give the state of a text's first word, folded into a few numbers.
 
     The mean of all the words tells a text's topic. The first tells its form: who, how many, please, thanks.
     """
-    return OPENING_WIDTH if model == DEFAULT_TEXT_MODEL else 0
+    return OPENING_WIDTH if model in (ENGLISH_MODEL, MULTILINGUAL_MODEL) else 0
 
 
 class TextModel(Protocol):
@@ -44,53 +47,54 @@ class TextModel(Protocol):
         """A row for each text: its vector and then any opening, each of unit length."""
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # one table may have a column for each of the default models
 def load_text_model(model: str, device: str, progress: bool) -> TextModel:
-    # The 8-bit file runs on the CPU whatever the device, so that it gives the same vectors everywhere.
-    if model == DEFAULT_TEXT_MODEL or (model in _ONNX_FILES and device == "cpu"):
-        return _MiniLM(model)
+    # The 8-bit models run on the CPU whatever the device, so that they give the same vectors everywhere.
+    if model == ENGLISH_MODEL:
+        return _EnglishMiniLM(model, "onnx/model_quantized.onnx")
+    if model == MULTILINGUAL_MODEL:
+        return _MultilingualMiniLM()
+    if model in _FULL_PRECISION_ENGLISH and device == "cpu":
+        return _EnglishMiniLM(model, "onnx/model.onnx")
     return _SentenceTransformer(model, device, progress)
 
 
-class _MiniLM:
-    """all-MiniLM-L6-v2 on ONNX Runtime: the mean of the tokens' states."""
+class _OnnxModel(ABC):
+    """A BERT model on ONNX Runtime. A text's vector is the mean of its tokens' states."""
 
-    max_tokens = 256
+    max_tokens: int
 
-    def __init__(self, model: str) -> None:
-        with needing_extra("text", "Embedding text"):
-            import huggingface_hub  # noqa: F401
-            import onnxruntime
-            from tokenizers import Tokenizer
-        weights = _ONNX_FILES[model]
-        folder = download("text", DEFAULT_TEXT_MODEL, _REVISION, [weights, "tokenizer.json"])
+    def __init__(self, model: str, folder: Path, graph: Path | bytes) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        with reading_download("text", model, folder):
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            self._session = onnxruntime.InferenceSession(
-                str(folder / weights), options, providers=["CPUExecutionProvider"]
-            )
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._gives_openings = bool(opening_width(model))
+
+    @abstractmethod
+    def _inputs(self, tokens: list[int]) -> dict[str, "Array"]:
+        """What the graph takes for one text."""
 
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text))
 
     def encode(self, texts: list[str], n_jobs: int | None) -> "Array":
-        """The 8-bit model scales its activations over a whole batch, so each text runs alone.
+        """An 8-bit model scales its activations over a whole batch, so each text runs alone.
 
         Its vector then owes nothing to the other texts, and no time goes to padding.
         """
         import numpy as np
 
         def encode_one(text: str) -> tuple["Array", "Array"]:
-            *ids, end = self._tokenizer.encode(text).ids
-            tokens = np.array([[*ids[: self.max_tokens - 1], end]], np.int64)
-            feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": 0 * tokens}
-            states = self._session.run(None, feed)[0][0]
+            *tokens, end_mark = self._tokenizer.encode(text).ids
+            inputs = self._inputs([*tokens[: self.max_tokens - 1], end_mark])
+            states = self._session.run(None, inputs)[0][0]
             return states.mean(axis=0), states[1].copy()  # the first word follows the start mark
 
         encoded = map_alone(encode_one, texts, n_jobs)
@@ -99,6 +103,51 @@ class _MiniLM:
         openings = (firsts - means).reshape(len(texts), -1, OPENING_WIDTH).sum(axis=1)
         parts = (means, openings) if self._gives_openings else (means,)
         return np.hstack([part / np.linalg.norm(part, axis=1, keepdims=True) for part in parts])
+
+
+class _EnglishMiniLM(_OnnxModel):
+    """all-MiniLM-L6-v2, from one of its published ONNX files."""
+
+    max_tokens = 256
+
+    def __init__(self, model: str, file: str) -> None:
+        require_packages("huggingface_hub", "onnxruntime", "tokenizers")
+        folder = download("text", ENGLISH_MODEL, ENGLISH_REVISION, [file, "tokenizer.json"])
+        with reading_download("text", model, folder):
+            super().__init__(model, folder, folder / file)
+
+    def _inputs(self, tokens: list[int]) -> dict[str, "Array"]:
+        import numpy as np
+
+        ids = np.array([tokens], np.int64)
+        return {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+
+
+class _MultilingualMiniLM(_OnnxModel):
+    """paraphrase-multilingual-MiniLM-L12-v2. Its graph is built from the weights, in under a second."""
+
+    max_tokens = 128
+
+    def __init__(self) -> None:
+        require_packages("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
+        from peakspread.embedding.bert import BertWeights, bert_graph
+
+        files = ["model.safetensors", "tokenizer.json"]
+        folder = download("text", MULTILINGUAL_SOURCE, MULTILINGUAL_REVISION, files)
+        with reading_download("text", MULTILINGUAL_MODEL, folder):
+            self._weights = BertWeights(folder / "model.safetensors")
+            graph = bert_graph(self._weights, n_layers=12, n_heads=12)
+            super().__init__(MULTILINGUAL_MODEL, folder, graph)
+
+    def _inputs(self, tokens: list[int]) -> dict[str, "Array"]:
+        return {"embeddings": self._weights.embeddings(tokens)}
+
+
+def require_packages(*packages: str) -> None:
+    """Name the extra that has them before anything is downloaded."""
+    with needing_extra("text", "Embedding text"):
+        for package in packages:
+            import_module(package)
 
 
 class _SentenceTransformer:

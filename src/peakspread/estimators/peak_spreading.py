@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from peakspread.columns.choice import Overrides
 from peakspread.columns.matrix import MatrixEncoder
-from peakspread.embedding.text import DEFAULT_TEXT_MODEL
+from peakspread.columns.reading import text_models_of
+from peakspread.embedding import AUTO
 from peakspread.errors import InputError
 from peakspread.estimators import results
 from peakspread.estimators.inputs import read_rows_to_fit
@@ -51,6 +52,7 @@ class PeakSpreading(SavableLabeler):
         What marks an unlabeled row, besides None, NaN and "". By default -1. With "", -1 is a class too.
     text_model : str
         The name on the Hugging Face hub, or the folder, of the model that embeds texts.
+        "auto" gives each text column the English or the multilingual model, by its language.
     metric : {"auto", "euclidean", "cosine", "precomputed", "affinity"}
         "auto" compares embeddings by cosine and all else by Euclidean distance. With "precomputed" `X` is
         a square matrix of distances, and with "affinity" one of link weights. Either may be sparse.
@@ -94,7 +96,7 @@ class PeakSpreading(SavableLabeler):
     images: str | Sequence[str] | None = None
     classes: Collection[Any] | Mapping[Any, Any] | None = None
     unlabeled: Any = None
-    text_model: str = DEFAULT_TEXT_MODEL
+    text_model: str = AUTO
     metric: str = "auto"
     scale: bool | str = "auto"
     class_prior: Mapping[Any, float] | Sequence[float] | None = None
@@ -207,6 +209,12 @@ class PeakSpreading(SavableLabeler):
             return kinds
         kinds |= {name: f"left out: {reason}" for name, reason in self._job.left_out.items()}
         return {name: kinds[name] for name in self._job.table.columns if name in kinds}
+
+    @property
+    def text_models_(self) -> dict[str, str]:
+        """The model that embeds each text column."""
+        check_is_fitted(self)
+        return text_models_of(self._predictor.encoder)
 
     @property
     def column_importances_(self) -> dict[Any, float]:

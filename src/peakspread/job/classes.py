@@ -8,6 +8,7 @@ import numpy as np
 from peakspread import embedding
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
+from peakspread.embedding.names import class_phrases
 from peakspread.errors import InputError
 from peakspread.features import Features
 from peakspread.machine import Machine
@@ -28,6 +29,13 @@ def has_vectors(classes: Mapping[Any, Any] | None) -> bool:
     return any(_is_vector(meaning) for meaning in (classes or {}).values())
 
 
+def listed_phrases(classes: Mapping[Any, Any] | None) -> list[str]:
+    """The listed classes in words, which a text model must be able to read."""
+    if not classes or has_vectors(classes):
+        return []
+    return class_phrases(list(classes), list(classes.values()))
+
+
 def _is_vector(meaning: Any) -> bool:
     return not isinstance(meaning, str | None)
 
@@ -46,7 +54,7 @@ def class_vectors(
     meanings = [described.get(name) for name in names.tolist()]
     if has_vectors(described):
         return _given_vectors(meanings, features)
-    texts = [c for c in encoder.columns if c.kind == "text"] if features.embeddings else []
+    texts = [column for column in encoder.columns if column.kind == "text" and column.model]
     if not texts or not len(names):
         return None
     vectors = embedding.class_vectors(

@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
+from peakspread.columns.reading import text_models_of
 from peakspread.job.base import BaseJob
 from peakspread.job.findings import (
     ClassName,
@@ -43,6 +44,7 @@ class Summary(TypedDict, total=False):
     rows: int
     notes: list[str]
     features: dict[str, str]  # each column's kind
+    text_models: dict[str, str]  # by column
     left_out: dict[str, str]  # each other column, and why
     # The given labels
     label_column: str | None
@@ -78,6 +80,7 @@ def describe_table(
         "rows": n_rows,
         "notes": list(table.notes),
         "features": in_table_order or kinds,  # a matrix names no columns
+        "text_models": text_models_of(encoder),
         "left_out": left_out,
     }
 

@@ -6,14 +6,14 @@ import polars as pl
 
 from peakspread.columns.content import to_texts
 from peakspread.columns.kinds.column import Context, VectorColumn
-from peakspread.embedding import DEFAULT_TEXT_MODEL, embed_texts
+from peakspread.embedding import ENGLISH_MODEL, embed_texts
 from peakspread.features import Embedding
 
 
 @dataclass(frozen=True)
 class TextColumn(VectorColumn):
     kind = "text"
-    model: str = DEFAULT_TEXT_MODEL
+    model: str = ENGLISH_MODEL
 
     def encode(self, cells: pl.Series, context: Context) -> Embedding:
         machine = context.machine
