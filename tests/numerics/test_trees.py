@@ -44,19 +44,17 @@ def test_a_tree_s_leaves_and_gains_match_a_walk(seed, growth):
     within = [outputs[:70][[node in nodes for nodes in paths]] for node in range(len(tree.child))]
     for node, child in enumerate(tree.child):
         assert len(within[node]) >= growth.least_weight
-        left = (
-            sum(map(squared_error, within[child : child + 2]))
-            if child != node
-            else squared_error(within[node])
-        )
-        assert tree.gain[node] == pytest.approx(squared_error(within[node]) - left, abs=1e-3)
+        parts = [within[node]] if child == node else within[child : child + 2]
+        remaining = sum(map(squared_error, parts))
+        assert tree.gain[node] == pytest.approx(squared_error(within[node]) - remaining, abs=1e-3)
 
 
 @quick
 @given(seeds)
 def test_with_enough_tries_the_first_split_is_the_best(seed):
     rng = np.random.default_rng(seed)
-    X, outputs = rng.integers(4, size=(60, 3)).astype(np.float32), rng.normal(size=(60, 2))
+    X = rng.integers(4, size=(60, 3)).astype(np.float32)
+    outputs = rng.normal(size=(60, 2))
     tree = Grower(X, Growth(60, n_cuts=16)).grow(with_weights(outputs, np.ones(60)), np.arange(60), seed)
     sides = [column <= cut for column in X.T for cut in range(3)]
     least = min(squared_error(outputs[side]) + squared_error(outputs[~side]) for side in sides)
@@ -65,14 +63,16 @@ def test_with_enough_tries_the_first_split_is_the_best(seed):
 
 def grove(seed):
     X, outputs = table(seed)
-    grower, targets = Grower(X, Growth(2, least_weight=3)), with_weights(outputs, np.ones(80))
+    grower = Grower(X, Growth(2, least_weight=3))
+    targets = with_weights(outputs, np.ones(80))
     return [grower.grow(targets, np.arange(start, 80), start) for start in range(4)], outputs
 
 
 @quick
 @given(seeds)
 def test_votes_are_the_sums_of_leaf_means(seed):
-    (trees, outputs), queries = grove(seed), table(seed + 1, 300)[0]
+    trees, outputs = grove(seed)
+    queries, _ = table(seed + 1, 300)
     expected = [
         sum(outputs[tree.rows[tree.leaves == path(tree, row)[-1]]].mean(axis=0) for tree in trees)
         for row in queries
@@ -96,10 +96,8 @@ def test_stored_trees_that_would_loop_or_read_out_of_bounds_are_refused(key, val
 @given(st.integers(0, 40), st.integers(1, 200), st.integers(1, 9))
 def test_products_match_numpy_and_ignore_a_row_s_place(n_rows, n_columns, n_outputs):
     rng = np.random.default_rng(n_rows)
-    rows, weights = (
-        rng.standard_normal((n_rows, n_columns), np.float32),
-        rng.normal(size=(n_columns, n_outputs)),
-    )
+    rows = rng.standard_normal((n_rows, n_columns), np.float32)
+    weights = rng.normal(size=(n_columns, n_outputs))
     assert np.allclose(product(rows, weights), rows @ weights, atol=1e-4)
     assert (product(rows, weights)[1:] == product(rows[1:], weights)).all()
 

@@ -1,4 +1,8 @@
-"""Decorators that compile the numerical loops."""
+"""Decorators that compile numerical loops with numba. A function so compiled is called a *kernel*.
+
+A kernel is compiled at its first call, once for each set of argument types, and then cached on disk.
+It checks no bounds, and a division by zero in it gives inf or NaN, as in NumPy.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,6 +34,7 @@ class _ExpendableCache(FunctionCache):  # type: ignore[misc]
 
 
 def _compile(function: Function, **options: Any) -> Function:
+    """Compile with numba's `options`, on top of those that all kernels share."""
     # Kernels are serial and release the GIL; `threads.map_blocks` spreads them over the cores.
     # numba's own thread pools do not survive both a fork and two calling threads.
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
@@ -46,8 +51,8 @@ def kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """Compile with freedom to reorder sums, which lets them use vector instructions.
 
-    Only for loops that store nothing. One that does is compiled twice, and where the arrays happen to lie
-    picks the version that runs, so its sums would differ from run to run.
+    Use it only where the summing loop writes to no array. A loop that does is compiled in two versions, and
+    the arrays' addresses decide which one runs, so its sums would differ from run to run.
     """
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
 

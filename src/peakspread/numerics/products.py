@@ -10,23 +10,33 @@ from peakspread.numerics.compiled import vector_kernel
 
 
 def product(rows: Matrix, table: Array) -> Array:
-    """Return `rows @ table` in float32."""
+    """Multiply (n_rows, n_columns) `rows`, dense or sparse, by a float32 (n_columns, n_outputs) `table`."""
     if not isinstance(rows, np.ndarray):
-        return np.asarray(rows @ table)
+        return np.asarray(rows @ table)  # a sparse product already takes each row by itself
     require_columns(rows, len(table))
-    result = np.empty((len(rows), table.shape[1]), np.float32)
-    _multiply(np.require(rows, np.float32, ["C", "W"]), np.require(table.T, np.float32, ["C", "W"]), result)
+    # Read-only or strided arrays would each need a compiled version of their own.
+    rows = np.require(rows, np.float32, ["C_CONTIGUOUS", "WRITEABLE"])
+    columns = np.require(table.T, np.float32, ["C_CONTIGUOUS", "WRITEABLE"])
+    result = np.empty((len(rows), len(columns)), np.float32)
+    _multiply(rows, columns, result)
     return result
 
 
 @vector_kernel
 def _multiply(rows: Array, columns: Array, result: Array) -> None:
-    """Two rows meet four columns at a time, which saves loads. At the edges the last one is repeated."""
-    last_row, last = len(rows) - 1, len(columns) - 1
+    """Set `result[i, j]` to the dot product of `rows[i]` and `columns[j]`.
+
+    The loop is unrolled by hand for speed. Two rows, `a` and `b`, meet four columns, `c0` to `c3`, so six
+    loads feed eight sums. At the edges the last row or column is repeated, so all take the same path.
+    """
+    last_row = len(rows) - 1
+    last_column = len(columns) - 1
     for i in range(0, len(rows), 2):
         i1 = min(i + 1, last_row)
         for j in range(0, len(columns), 4):
-            j1, j2, j3 = min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            j1 = min(j + 1, last_column)
+            j2 = min(j + 2, last_column)
+            j3 = min(j + 3, last_column)
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = np.float32(0)
             for k in range(rows.shape[1]):
                 a, b = rows[i, k], rows[i1, k]

@@ -1,4 +1,7 @@
-"""Choose the bounded set of rows from which the structure is built."""
+"""Take even, repeatable samples of a table's rows.
+
+The most important is the *pool*: the sample of at most `POOL_SIZE` rows that fitting sees.
+"""
 
 import numpy as np
 
@@ -8,7 +11,10 @@ POOL_SIZE = 100_000
 
 
 def spread_rows(n_rows: int, size: int) -> Array:
-    """Draw one row from each of `size` equal runs, so that a sorted table is covered evenly."""
+    """Return `size` ascending row numbers, or all if there are no more. Equal calls give equal rows.
+
+    One is drawn from each of `size` equal runs, so that a sorted table is covered evenly.
+    """
     if n_rows <= size:
         return np.arange(n_rows)
     edges = np.arange(size + 1) * n_rows // size
@@ -16,12 +22,21 @@ def spread_rows(n_rows: int, size: int) -> Array:
 
 
 def pool_rows(n_rows: int) -> Array:
-    """The only unlabeled rows that fitting needs. They depend on the row count alone."""
+    """The pool's row numbers, which depend on the row count alone. Fitting needs no other unlabeled rows."""
     return spread_rows(n_rows, POOL_SIZE)
 
 
 def take_rows(X: Matrix, rows: Array) -> Matrix:
-    """`X[rows]` without a copy where they are consecutive."""
-    if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and rows[0] >= 0 and (np.diff(rows) == 1).all():
+    """Return `X[rows]` for an array of row numbers, without a copy where they are consecutive."""
+    if _are_consecutive(rows):
         return X[rows[0] : rows[-1] + 1]
-    return X.take(rows, axis=0) if isinstance(X, np.ndarray) and X.flags.c_contiguous else X[rows]
+    if isinstance(X, np.ndarray) and X.flags.c_contiguous:
+        return X.take(rows, axis=0)  # faster than indexing, but it would first copy any other layout whole
+    return X[rows]
+
+
+def _are_consecutive(rows: Array) -> bool:
+    """Whether the row numbers count up by one from 0 or more. The ends settle most cases without a pass."""
+    if not len(rows) or rows[0] < 0 or rows[-1] - rows[0] != len(rows) - 1:
+        return False
+    return bool((np.diff(rows) == 1).all())

@@ -1,4 +1,8 @@
-"""Run blocks of rows on all cores."""
+"""Run blocks of rows on all cores.
+
+An entry point sets the number of threads once, with `using_threads`. The code under it then calls
+`map_blocks` or `map_each` and passes no count along. Outside `using_threads`, both run on the calling thread.
+"""
 
 import os
 import threading
@@ -18,6 +22,8 @@ Progress = Callable[[str, int, int], None]  # task, rows done, rows in all
 
 
 class _Settings(NamedTuple):
+    """What the innermost `using_threads` asked for."""
+
     n_threads: int = 1
     progress: Progress | None = None
 
@@ -28,6 +34,7 @@ _settings = ContextVar("settings", default=_Settings())  # noqa: B039  (immutabl
 
 @cache
 def _blas() -> Any:
+    """The controller of BLAS, the libraries in which NumPy and SciPy multiply matrices."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -48,6 +55,7 @@ class _SerialBlas:
         self.reset()
 
     def reset(self) -> None:
+        """Forget all callers. A forked child must, since it inherits none of their threads."""
         self._lock = threading.Lock()
         self._callers = 0
 
@@ -72,7 +80,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """All cores for None or -1, all but one for -2, and so on."""
+    """A positive `n_jobs` is the count. None or -1 means all cores, -2 all but one, and so on."""
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
     return max(1, _cores() + 1 + (n_jobs or -1))
@@ -80,6 +88,7 @@ def thread_count(n_jobs: int | None) -> int:
 
 @cache
 def _cores() -> int:
+    """The number of cores that this process may use."""
     from joblib import cpu_count  # honors affinity masks and container quotas
 
     return int(cpu_count())
@@ -97,23 +106,24 @@ def using_threads(n_threads: int, progress: Progress | None = None) -> Iterator[
 
 
 def map_blocks(work: Callable[[slice], Result], n_rows: int, block_size: int, task: str = "") -> list[Result]:
-    """Return `work(block)` for consecutive blocks of rows, in order.
+    """Return `work(block)` for each slice of `block_size` rows out of `n_rows`, in order.
 
     Blocks do not depend on the thread count, so neither do results. Keep each well under a second:
     Ctrl-C waits for the ones that are running. Progress is reported for a named `task`.
     """
     n_threads, progress = _settings.get()
     blocks = [slice(start, min(start + block_size, n_rows)) for start in range(0, n_rows, block_size)]
-    pool = ThreadPoolExecutor(n_threads) if n_threads > 1 and len(blocks) > 1 else None
+    executor = ThreadPoolExecutor(n_threads) if n_threads > 1 and len(blocks) > 1 else None
     results = []
     try:
-        for block, result in zip(blocks, pool.map(work, blocks) if pool else map(work, blocks), strict=True):
+        pending_results = executor.map(work, blocks) if executor else map(work, blocks)
+        for block, result in zip(blocks, pending_results, strict=True):
             results.append(result)
             if progress and task:
                 progress(task, block.stop, n_rows)
     finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
+        if executor:
+            executor.shutdown(cancel_futures=True)
     return results
 
 
@@ -121,4 +131,4 @@ def map_each(work: Callable[[Item], Result], items: Sequence[Item], threaded: bo
     """Return `work(item)` for each item, in order. Unless `threaded`, all run on the calling thread."""
     if not threaded:
         return [work(item) for item in items]
-    return map_blocks(lambda one: work(items[one.start]), len(items), 1)
+    return map_blocks(lambda block: work(items[block.start]), len(items), block_size=1)
