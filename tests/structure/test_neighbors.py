@@ -16,9 +16,9 @@ from peakspread.structure.neighbors.inverted_file import build_inverted_file
 from peakspread.structure.neighbors.pairwise import Pairwise
 from peakspread.structure.neighbors.tree import build_tree
 
-BUILDERS = {"tree": build_tree, "products": build_brute_force, "lists": build_inverted_file}
+BUILDERS = {"tree": build_tree, "brute force": build_brute_force, "inverted file": build_inverted_file}
 TORCH = ["torch-cpu", "torch-cuda"]
-EXACT = ["tree", "products", "pairwise", *TORCH]
+EXACT = ["tree", "brute force", "pairwise", *TORCH]
 exact_only = pytest.mark.parametrize("search", EXACT, indirect=True)
 
 
@@ -30,7 +30,7 @@ def search_matrix(points, queries, k):
     return find_neighbors(Pairwise(affinities=False, unit=1.0), cdist(queries, points), k)
 
 
-@pytest.fixture(scope="module", params=[*EXACT, "lists"])
+@pytest.fixture(scope="module", params=[*EXACT, "inverted file"])
 def search(request):
     if request.param == "pairwise":
         return search_matrix
@@ -87,13 +87,16 @@ def assert_nearest(found, points, queries, k, atol=0.0):
 )
 def test_small_inputs_are_searched_exactly(search, n_points, n_queries, n_columns, k, tied, seed):
     rows = (lattice if tied else clusters)(n_points + n_queries, n_columns, seed)
-    points, queries, k = rows[:n_points], rows[-n_queries - 1 :], min(k, n_points)
+    points = rows[:n_points]
+    queries = rows[-n_queries - 1 :]  # the first is one of the points
+    k = min(k, n_points)
     assert_nearest(search(points, queries, k), points, queries, k, atol=1e-3)
 
 
 @pytest.mark.parametrize("n_points", [1, 2, 16, 17, 64, 65])
 def test_tiny_and_identical_points(search, n_points):
-    points, k = np.full((n_points, 6), 2.5, np.float32), min(n_points, 16)
+    points = np.full((n_points, 6), 2.5, np.float32)
+    k = min(n_points, 16)
     found = search(points, points[:1] + 1, k)
     assert found.rows.tolist() == [list(range(k))]
     np.testing.assert_allclose(found.squared, 6, rtol=1e-6)
@@ -107,7 +110,8 @@ def test_no_queries(search):
 @exact_only
 @pytest.mark.parametrize(("n_columns", "k"), [(2, 16), (6, 1), (9, 5), (40, 16)])
 def test_ties_go_to_the_earlier_row(search, n_columns, k):
-    points, queries = lattice(2500, n_columns, 0), lattice(150, n_columns, 1)
+    points = lattice(2500, n_columns, 0)
+    queries = lattice(150, n_columns, 1)
     np.testing.assert_array_equal(search(points, queries, k).rows, brute_force(points, queries, k).rows)
 
 
@@ -115,14 +119,16 @@ def test_ties_go_to_the_earlier_row(search, n_columns, k):
 @pytest.mark.parametrize(("n_columns", "apart"), [(3, 4), (7, 0), (100, 4), (8, 300), (8, 1e4)])
 def test_exact_back_ends_miss_nothing(search, n_columns, apart):
     """Clusters far apart leave float32 products too few digits to tell neighbors apart."""
-    points, queries = clusters(3000, n_columns, apart=apart), clusters(200, n_columns, 1, apart)
+    points = clusters(3000, n_columns, apart=apart)
+    queries = clusters(200, n_columns, 1, apart)
     assert_nearest(search(points, queries, 16), points, queries, 16)
 
 
 @pytest.mark.parametrize("n_columns", [5, 16, 64])
 @pytest.mark.parametrize("k", [1, 16])
 def test_every_back_end_finds_most_neighbors(search, n_columns, k):
-    points, queries = clusters(4000, n_columns), clusters(200, n_columns, 1)
+    points = clusters(4000, n_columns)
+    queries = clusters(200, n_columns, 1)
     found = search(points, queries, k)
     assert_consistent(found, points, queries, atol=1e-3)
     recall = (found.rows[:, :, None] == brute_force(points, queries, k).rows[:, None]).any(axis=1).mean()
@@ -141,7 +147,9 @@ def test_a_point_finds_itself_on_any_number_of_threads(search):
 
 def test_strided_inputs_are_taken_and_left_unchanged(search):
     rows = np.asfortranarray(clusters(300, 7))
-    points, queries, before = rows[::2], rows[::-3], rows.copy()
+    points = rows[::2]
+    queries = rows[::-3]
+    before = rows.copy()
     assert_nearest(search(points, queries, 4), points, queries, 4, atol=1e-3)
     np.testing.assert_array_equal(rows, before)
 
@@ -151,7 +159,8 @@ def test_torch_settings_neither_matter_nor_change(search, monkeypatch):
     import torch
 
     monkeypatch.setattr("peakspread.structure.neighbors.gpu.TILE_BYTES", 2**18)
-    points, queries = clusters(3000, 32, apart=20), clusters(200, 32, 1, apart=20)
+    points = clusters(3000, 32, apart=20)
+    queries = clusters(200, 32, 1, apart=20)
     torch.set_float32_matmul_precision("medium")
     try:
         with torch.autocast("cpu"):
@@ -163,7 +172,7 @@ def test_torch_settings_neither_matter_nor_change(search, monkeypatch):
     assert_nearest(found, points, queries, 8)
 
 
-def test_short_lines_of_sparse_affinities_are_filled_up():
+def test_short_rows_of_sparse_affinities_are_filled_up():
     affinities = sparse.csr_array([[0, 0.5, 1.0], [0, 0, 0.25], [0, 0, 0]])
     found = find_neighbors(Pairwise(affinities=True, unit=1.0), affinities, 2)
     assert found.rows.tolist() == [[2, 1], [2, 0], [0, 0]]

@@ -25,7 +25,9 @@ def nearest_denser(search: Tree | BruteForce, density: Array) -> tuple[Array, Ar
     if isinstance(search, Tree):
         _search_tree(search, rank[search.rows], parent_rank, squared)
     else:
-        ranked = BruteForce(search.points[order], search.center, search.centered[order], search.norms[order])
+        ranked = BruteForce(
+            search.points[order], search.center, search.centered[order], search.squared_lengths[order]
+        )
         _search_products(ranked, parent_rank, squared)
     parents = np.where(parent_rank == NO_PARENT, NO_PARENT, order[parent_rank])
     return parents[rank], squared[rank]

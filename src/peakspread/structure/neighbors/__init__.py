@@ -1,4 +1,10 @@
-"""Nearest-neighbor search: several back ends behind one `Index` interface."""
+"""Nearest-neighbor search by Euclidean distance: several back ends behind one `Index` interface.
+
+Build an index of some points with `exact_index` or `fast_index`, and then pass it to `find_neighbors` with
+the *queries*, the points whose neighbors are wanted. Both are arrays of shape (n, n_columns).
+"""
+
+import math
 
 import numpy as np
 
@@ -22,9 +28,12 @@ __all__ = [
 
 FEW_COLUMNS = 3  # up to here a sample covers the space densely, and a tree beats an inverted file
 TREE_COLUMNS = 8  # with more columns a tree visits most of its leaves
+MIN_BLOCKS = 4  # so that several threads have work
+MIN_BLOCK_SIZE = 512  # unless the index asks for less
 
 
 def exact_index(points: Array) -> Tree | BruteForce:
+    """Index float32 or float64 points for a search on the CPU that misses no neighbor."""
     return build_tree(points) if points.shape[1] <= TREE_COLUMNS else build_brute_force(points)
 
 
@@ -40,22 +49,30 @@ def fast_index(points: Array, device: str = "cpu") -> Index:
 
 
 def find_neighbors(index: Index, queries: Matrix, k: int) -> Neighbors:
-    """Search on all threads. A query that is in the index finds itself."""
+    """Find each query's `k` nearest points, on all threads. A query that is in the index finds itself."""
     n_queries = queries.shape[0]
-    block_size = min(index.block_size, max(512, -(-n_queries // 4)))
-    found = map_blocks(
+    if not n_queries:
+        return empty_shortlists(queries, k)
+    block_size = min(index.block_size, max(MIN_BLOCK_SIZE, math.ceil(n_queries / MIN_BLOCKS)))
+    by_block = map_blocks(
         lambda block: index.search(queries[block], k), n_queries, block_size, "Finding neighbors"
     )
-    return (
-        Neighbors(*map(np.concatenate, zip(*found, strict=True))) if found else empty_shortlists(queries, k)
-    )
+    rows, squared = zip(*by_block, strict=True)
+    return Neighbors(np.concatenate(rows), np.concatenate(squared))
 
 
-def near_enough(index: Index, queries: Matrix, k: int, radii: Array) -> Neighbors:
-    """Search on this thread. A glance will do where it finds a point within that point's squared radius."""
+def near_enough(index: Index, queries: Matrix, k: int, squared_radii: Array) -> Neighbors:
+    """Find `k` points near each query, on the calling thread, and faster than a full search.
+
+    A *glance* searches only the part of the index where a query falls. It will do if the query lies within
+    the radius of the nearest point so found; `squared_radii` has one for each point of the index. The other
+    queries get a full search.
+    """
     if not isinstance(index, Tree | InvertedFile):
         return index.search(queries, k)
     found = index.glance(queries, k)
-    again = np.flatnonzero(found.squared[:, 0] > radii.take(found.rows[:, 0]))
-    found.rows[again], found.squared[again] = index.search(queries.take(again, axis=0), k)
+    too_far = np.flatnonzero(found.squared[:, 0] > squared_radii.take(found.rows[:, 0]))
+    searched = index.search(queries.take(too_far, axis=0), k)
+    found.rows[too_far] = searched.rows
+    found.squared[too_far] = searched.squared
     return found

@@ -6,6 +6,7 @@ from peakspread.errors import InputError
 
 
 def check_device(device: str) -> None:
+    """Raise an `InputError` unless `device` is "cpu", or "cuda" or "cuda:N" for a GPU that PyTorch finds."""
     if device == "cpu":
         return
     named = re.fullmatch(r"cuda(?::(0|[1-9][0-9]*))?", str(device))
@@ -23,7 +24,7 @@ def check_device(device: str) -> None:
             f"Device {device!r} needs a CUDA GPU, and PyTorch {torch.__version__} finds none. "
             "Check the driver and that this PyTorch is built for CUDA, or use device 'cpu'."
         )
-    if int(named[1] or 0) >= torch.cuda.device_count():
-        raise InputError(
-            f"There is no device {device!r}: the last is 'cuda:{torch.cuda.device_count() - 1}'."
-        )
+    number = int(named[1] or 0)
+    last = torch.cuda.device_count() - 1
+    if number > last:
+        raise InputError(f"There is no device {device!r}: the last is 'cuda:{last}'.")

@@ -1,4 +1,7 @@
-"""Read neighbors off a ready matrix of distances or affinities."""
+"""Read neighbors off a ready matrix of distances, or of *affinities*, which are larger between nearer rows.
+
+Entry (i, j) relates row i to fitted row j. In a sparse matrix, a pair that is not stored is not linked.
+"""
 
 from typing import NamedTuple
 
@@ -10,57 +13,69 @@ from peakspread.numerics.arrays import Array, Matrix
 from peakspread.numerics.duplicates import Distinct, distinct_rows
 from peakspread.structure.neighbors.shortlist import Neighbors
 
-FARTHEST = 1e30  # a longer link counts as none, so that sums of squares fit a float32
+MAX_SQUARED = 1e30  # a longer link counts as none, so that sums of squared distances fit a float32
+SAMPLE_SIZE = 100  # about this many rows tell the typical distance
 
 
 class Pairwise(NamedTuple):
-    """Stands in for both a space and an index: a query is its line of the matrix."""
+    """Stands in for both a space (`embed`) and an index (`search`): a query is its row of the matrix."""
 
-    affinities: bool
+    affinities: bool  # else the values are distances
     unit: float  # values are divided by this, to fit float32
-    columns: Array | None = None  # where fitted rows were identical, the first of each kind
+    columns: Array | None = None  # where some fitted rows were identical, the first of each group
 
     @property
     def block_size(self) -> int:
+        """How many queries to pass to `search` at a time."""
         return 512
 
     def embed(self, X: Matrix) -> Matrix:
+        """Turn (n_rows, n_fitted_rows) `X` into queries, which have a column for each distinct fitted row."""
         return X if self.columns is None else X[:, self.columns]
 
     def search(self, queries: Matrix, k: int) -> Neighbors:
-        """A line with fewer than `k` entries is filled up with row 0 at an infinite distance."""
+        """Find each query's `k` nearest columns. Places left over get row 0, at an infinite distance."""
+        n_queries = queries.shape[0]
+        # List the candidates, query by query: all stored entries, or all that are as near as the k-th.
         if sparse.issparse(queries):
-            lines = np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))
-            rows, squared = queries.indices, self._squared(queries.data)
+            query_of = np.repeat(np.arange(n_queries), np.diff(queries.indptr))
+            rows = queries.indices
+            squared = self._squared(queries.data)
         else:
-            squared = self._squared(queries)
-            lines, rows = np.nonzero(squared <= np.partition(squared, k - 1, axis=1)[:, k - 1, None])
-            squared = squared[lines, rows]
-        order = np.lexsort((rows, squared, lines))
-        places = np.arange(len(lines)) - np.searchsorted(lines, lines)
-        kept = places < k
-        shape = (queries.shape[0], k)
-        found = Neighbors(np.zeros(shape, np.int32), np.full(shape, np.inf, np.float32))
-        found.rows[lines[kept], places[kept]] = rows[order[kept]]
-        found.squared[lines[kept], places[kept]] = squared[order[kept]]
+            all_squared = self._squared(queries)
+            kth_nearest = np.partition(all_squared, k - 1, axis=1)[:, k - 1, None]
+            query_of, rows = np.nonzero(all_squared <= kth_nearest)
+            squared = all_squared[query_of, rows]
+
+        order = np.lexsort((rows, squared, query_of))  # by query, then distance, then row
+        rank = np.arange(len(query_of)) - np.searchsorted(query_of, query_of)  # within each query
+        is_kept = rank < k
+        places = (query_of[is_kept], rank[is_kept])
+        found = Neighbors(np.zeros((n_queries, k), np.int32), np.full((n_queries, k), np.inf, np.float32))
+        found.rows[places] = rows[order[is_kept]]
+        found.squared[places] = squared[order[is_kept]]
         return found
 
     def _squared(self, values: Matrix) -> Matrix:
+        """Turn the matrix's values into float32 squared distances. That of an affinity is its inverse."""
         with np.errstate(divide="ignore", over="ignore"):
             ratios = values / np.float64(self.unit)
             squared = 1 / ratios if self.affinities else np.square(ratios)
-        return np.where(squared < FARTHEST, squared, np.inf).astype(np.float32)
+        return np.where(squared < MAX_SQUARED, squared, np.inf).astype(np.float32)
 
 
 def distinct_lines(distances: Matrix) -> Distinct:
-    """Group identical rows, which would otherwise be each other's only neighbors."""
-    rows = np.arange(distances.shape[0])
-    if sparse.issparse(distances) or np.count_nonzero(distances) >= distances.size - len(rows):
-        return Distinct(rows, rows, np.ones_like(rows))
+    """Group the identical rows of a square matrix, which would otherwise be each other's only neighbors."""
+    n_rows = distances.shape[0]
+    # Identical rows are at distance 0, so there are none unless the zeros outnumber the diagonal.
+    if sparse.issparse(distances) or distances.size - np.count_nonzero(distances) <= n_rows:
+        every = np.arange(n_rows)
+        return Distinct(first=every, group=every, counts=np.ones_like(every))
     distinct = distinct_rows(distances.astype(np.result_type(distances, np.float32), copy=False))
-    n = len(distinct.first)
-    n_apart = sum(np.count_nonzero(distances[row, distinct.first]) for row in distinct.first)
-    if n > 2 and 2 * n_apart <= n * (n - 1):
+    n_distinct = len(distinct.first)
+    n_pairs = n_distinct * (n_distinct - 1)
+    n_pairs_apart = sum(np.count_nonzero(distances[row, distinct.first]) for row in distinct.first)
+    if n_distinct > 2 and 2 * n_pairs_apart <= n_pairs:
         raise InputError(
             "At least half of the distances between different rows are 0. "
             "Fill both triangles of X, or use a sparse matrix to leave pairs out."
@@ -69,8 +84,8 @@ def distinct_lines(distances: Matrix) -> Distinct:
 
 
 def typical_distance(distances: Matrix) -> float:
-    """About the distance to a nearest neighbor. The largest one may be a code for "no link"."""
-    lines = sparse.csr_array(distances[:: 1 + distances.shape[0] // 100].astype(np.float64))
-    lines.eliminate_zeros()
-    nearest = lines.min(axis=1, explicit=True).data
+    """The median distance to a nearest neighbor, as a unit. The largest might be a code for "no link"."""
+    sample = sparse.csr_array(distances[:: 1 + distances.shape[0] // SAMPLE_SIZE].astype(np.float64))
+    sample.eliminate_zeros()
+    nearest = sample.min(axis=1, explicit=True).data
     return float(np.median(nearest) if len(nearest) else distances.max() or 1)
