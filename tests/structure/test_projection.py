@@ -9,8 +9,8 @@ from peakspread.structure.projection import to_plane
 
 
 @pytest.fixture(autouse=True)
-def few_landmarks(monkeypatch):
-    monkeypatch.setattr(projection, "LANDMARKS", 100)
+def few_tsne_points(monkeypatch):
+    monkeypatch.setattr(projection, "MAX_TSNE_POINTS", 100)
 
 
 def beside_own_class(plane, y):

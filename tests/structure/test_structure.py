@@ -57,7 +57,8 @@ def test_a_rare_flag_weighs_no_more_than_a_column():
 
 def test_noise_is_turned_down_only_where_signal_stands_above_it():
     rng = np.random.default_rng(0)
-    noise, side = rng.normal(size=(2000, 40)), rng.choice([-1, 1], 2000)
+    noise = rng.normal(size=(2000, 40))
+    side = rng.choice([-1, 1], 2000)
     assert fit_space(Features.of(noise), "euclidean", False).basis is None
     X = noise + 0.5 * side[:, None]
     points = fit_space(Features.of(X), "euclidean", False).embed(Features.of(X))
@@ -77,7 +78,8 @@ def test_components_keep_the_distances_of_wide_data_with_few_factors(form):
 @pytest.mark.parametrize(("n_columns", "k"), [(1, 1), (2, 1), (3, 1), (8, 5), (40, 5)])
 def test_a_glance_is_kept_only_within_the_radius(n_columns, k):
     points, queries = np.random.default_rng(0).random((2, 3000, n_columns), np.float32)
-    index, squared = fast_index(points), cdist(queries, points, "sqeuclidean")
+    index = fast_index(points)
+    squared = cdist(queries, points, "sqeuclidean")
     searched = index.search(queries, k)
     radius = np.median(searched.squared[:, 0])
     found = near_enough(index, queries, k, np.full(len(points), radius))
@@ -93,7 +95,8 @@ def test_a_glance_is_kept_only_within_the_radius(n_columns, k):
 def test_anchors_and_trust_follow_their_formulas(seed):
     rows, squared = (part[:, 1:].copy() for part in random_neighbors(seed))
     reach = np.random.default_rng(seed).random(len(rows), np.float32)
-    landmarks, trust = np.empty_like(rows), np.empty(len(rows), np.float32)
+    landmarks = np.empty_like(rows)
+    trust = np.empty(len(rows), np.float32)
     _choose_anchors(rows, squared, reach, landmarks, trust)
     assert (landmarks == np.where(squared <= 2 * squared[:, :1], rows, rows[:, :1])).all()
     assert np.allclose(trust, np.minimum(1, reach[rows[:, 0]] / squared[:, 0]))
@@ -102,18 +105,19 @@ def test_anchors_and_trust_follow_their_formulas(seed):
 @quick
 @given(seeds)
 def test_link_lengths_and_depths_match_plain_loops(seed):
-    rows, squared = graph._others(random_neighbors(seed))
+    rows, squared = graph._without_self(random_neighbors(seed))
     radii = squared[:, -1].copy()
-    near, far = graph._both_ways(rows, squared, radii)
+    shorter, longer = graph._link_lengths(rows, squared, radii)
     for (row, i), other in np.ndenumerate(rows):
         out, back = squared[row, i] / radii[[row, other]]
         expected = sorted([out, back if row in rows[other] else np.inf])
-        assert [near[row, i], far[row, i]] == ([np.inf] * 2 if back > graph.LONGEST_LINK**2 else expected)
+        is_cut = back > graph.LONGEST_LINK**2
+        assert [shorter[row, i], longer[row, i]] == ([np.inf] * 2 if is_cut else expected)
     around = np.column_stack([np.arange(len(rows)), rows])
     least = smoothed = np.log(radii)[around].mean(axis=1)
     for _ in range(graph.PEAK_STEPS):
         least = least[around].min(axis=1)
-    assert np.allclose(graph._depth(rows, np.log(radii)), smoothed - least, atol=1e-5)
+    assert np.allclose(graph._depth_below_peak(rows, np.log(radii)), smoothed - least, atol=1e-5)
 
 
 @quick
@@ -121,20 +125,22 @@ def test_link_lengths_and_depths_match_plain_loops(seed):
 def test_clusters_match_plain_loops(seed):
     links = graph.neighbor_graphs(random_neighbors(seed), np.ones(80))[-1].links
     links.data *= np.random.default_rng(seed).uniform(0.9, 1, links.nnz).astype(np.float32)  # no ties
-    weights, order = links.toarray(), np.argsort(graph.degrees(links), stable=True).tolist()
+    weights = links.toarray()
+    order = np.argsort(graph.degrees(links), stable=True).tolist()
     strongest = np.maximum(weights, weights.T)
-    followers, center_of = {row: [row] for row in order}, np.empty(len(order), int)
+    followers = {row: [row] for row in order}
+    center_of = np.empty(len(order), int)
     for rank, row in enumerate(order):
         parent = max(order[rank + 1 :], key=strongest[row].__getitem__, default=row)
         if strongest[row, parent] == 0 or len(followers[row]) >= 4:
             center_of[followers[row]] = row
         else:
             followers[parent] += followers[row]
-    cells = _gather(links, np.full(len(order), 1 / 4))
-    assert (cells.centers[cells.of_row] == center_of).all()
+    clusters = _gather(links, np.full(len(order), 1 / 4))
+    assert (clusters.centers[clusters.of_row] == center_of).all()
 
-    member = np.eye(len(cells.centers))[cells.of_row]
-    assert np.allclose(between_clusters(links, cells).toarray(), member.T @ weights @ member, atol=1e-5)
+    member = np.eye(len(clusters.centers))[clusters.of_row]
+    assert np.allclose(between_clusters(links, clusters).toarray(), member.T @ weights @ member, atol=1e-5)
 
 
 def test_a_graph_with_very_many_peaks_is_gathered_again():

@@ -1,4 +1,8 @@
-"""Gather each center's cluster (the paper's Algorithm 2)."""
+"""Gather rows into clusters by following their parents (Algorithm 2 of the paper that `paper/` implements).
+
+A row's *parent* is a denser row near it. Some rows are *centers*. A *cluster* is a center with all the rows
+whose chain of parents reaches that center before any other.
+"""
 
 from typing import NamedTuple
 
@@ -11,16 +15,20 @@ NO_PARENT = -1
 
 
 class Clusters(NamedTuple):
-    centers: Array  # row numbers
-    of_row: Array  # each row's center, as a position in `centers`
+    """A partition of some rows. Cluster i is the one around `centers[i]`."""
+
+    centers: Array  # (n_clusters,) row numbers
+    of_row: Array  # (n_rows,) each row's cluster
 
 
 def follow_parents(parents: Array, centers: Array) -> Clusters:
-    """Put each row in the cluster of the first center on its line of parents, which must hold no loop.
+    """Put each row in the cluster of the first center on its chain of `parents`, which must hold no loop.
 
-    A row with `NO_PARENT` that is not among `centers` becomes one, after them.
+    `parents` has a row number or `NO_PARENT` for each row. A row that has no parent and is not among
+    `centers` becomes a center too, after them.
     """
-    centers = np.concatenate([centers, np.setdiff1d(np.flatnonzero(parents == NO_PARENT), centers)])
+    roots = np.flatnonzero(parents == NO_PARENT)
+    centers = np.concatenate([centers, np.setdiff1d(roots, centers)])
     of_row = np.full(len(parents), -1)
     of_row[centers] = np.arange(len(centers))
     _inherit(parents, of_row)
@@ -29,17 +37,13 @@ def follow_parents(parents: Array, centers: Array) -> Clusters:
 
 @kernel
 def _inherit(parents: Array, of_row: Array) -> None:
+    """Replace each −1 in `of_row` by the cluster of the row's nearest ancestor that has one."""
     for row in range(len(parents)):
-        top = row
-        while of_row[top] < 0:
-            top = parents[top]
-        # Settling the whole line keeps the total work linear.
-        while of_row[row] < 0:
-            of_row[row], row = of_row[top], parents[row]
-
-
-def class_counts(nodes: Array, codes: Array, n_nodes: int) -> Array:
-    """Count, for each node and class, the labels that lie there."""
-    counts = np.zeros((n_nodes, codes.max() + 1))
-    np.add.at(counts, (nodes, codes), 1)
-    return counts
+        ancestor = row
+        while of_row[ancestor] < 0:
+            ancestor = parents[ancestor]
+        # Settling the whole chain keeps the total work linear.
+        on_chain = row
+        while of_row[on_chain] < 0:
+            of_row[on_chain] = of_row[ancestor]
+            on_chain = parents[on_chain]

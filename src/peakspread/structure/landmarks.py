@@ -1,4 +1,8 @@
-"""Choose the landmarks: the bounded sample that stands for the whole table."""
+"""Choose the *landmarks*: the rows that the graphs link, and that stand for the whole table.
+
+They are drawn from the *pool*, the bounded sample of the table that fitting sees. A row's *point* is its
+place in the space where distances are measured. Sampled rows with the same point share one landmark.
+"""
 
 from typing import NamedTuple
 
@@ -13,53 +17,81 @@ from peakspread.structure.neighbors import Neighbors, fast_index, find_neighbors
 from peakspread.structure.space import Space
 from peakspread.structure.space.scaling import WIDE
 
-MIN_SAMPLE, MAX_SAMPLE = 8000, 16_000  # finer detail is left to the members that score rows directly
+MIN_SAMPLE = 8000
+MAX_SAMPLE = 16_000  # finer detail is left to the models that score each row by its own values
 SAMPLE_PER_COLUMN = 1200
+WHOLE_POOL_RATIO = 1.5  # a pool of at most this many times the sample's size is taken whole
+SAMPLED_PER_OUTLIER = 16  # for this many evenly sampled rows, one badly covered row is added
+COVERING_NEIGHBORS = 8
+CANDIDATES_PER_OUTLIER = 4
 
 
 class Landmarks(NamedTuple):
-    points: Array  # all distinct
-    rows: Array  # the first row of the pool at each point
-    counts: Array  # how many of the sampled rows each stands for
-    sampled: Array  # the rows of the pool that lie exactly on a landmark, ascending
-    of_sampled: Array  # and that landmark
+    """The landmarks, and the sampled rows of the pool that lie on them."""
+
+    points: Array  # (n_landmarks, n_components), all distinct
+    rows: Array  # (n_landmarks,) the first sampled row of the pool at each point
+    counts: Array  # (n_landmarks,) how many of the sampled rows each stands for
+    sampled: Array  # (n_sampled,) the rows of the pool that lie exactly on a landmark, ascending
+    of_sampled: Array  # (n_sampled,) the landmark of each of those
 
 
 def sample_size(pool: Features, space: Space, n_components: int) -> int:
-    """More dimensions take more rows to fill, and pixels or embeddings take all of the pool."""
-    if n_components >= WIDE and (pool.embeddings or not (pool.n_levels or space.numbers.scaling.compress)):
+    """How many rows to sample. More dimensions take more to fill, and pixels or embeddings take them all."""
+    is_like_pixels = not pool.n_levels and not space.numbers.scaling.compress  # only numbers, on one scale
+    if n_components >= WIDE and (pool.embeddings or is_like_pixels):
         return len(pool)
     return int(np.clip(SAMPLE_PER_COLUMN * n_components, MIN_SAMPLE, MAX_SAMPLE))
 
 
 def choose_landmarks(points: Array, size: int, device: str) -> Landmarks:
-    """Take an even sample of the pool, plus those it covers worst, which may be a rare class."""
-    pool, weights = np.arange(len(points)), np.ones(len(points))
-    if len(pool) > 1.5 * size:
-        even = spread_rows(len(pool), size)
-        weights[:] = 0
-        weights[_worst_covered(points, points.take(even, axis=0), size // 16, device)] = size / len(pool)
-        weights[even] = 1
-        chosen = np.flatnonzero(weights)
-        pool, points, weights = pool[chosen], points.take(chosen, axis=0), weights[chosen]
-    first, group, _ = distinct_rows(points)
-    points = points if len(first) == len(points) else points[first]
-    return Landmarks(points, pool[first], np.bincount(group, weights), pool, group)
+    """Choose among the pool's (n_pool, n_components) `points`.
+
+    They are an even sample of `size` rows, plus the outliers that it covers worst, which may be a rare class.
+    """
+    n_pool = len(points)
+    if n_pool <= WHOLE_POOL_RATIO * size:
+        sampled = np.arange(n_pool)
+        weights = np.ones(n_pool)
+    else:
+        even = spread_rows(n_pool, size)
+        outliers = _worst_covered(points, points.take(even, axis=0), size // SAMPLED_PER_OUTLIER, device)
+        pool_weights = np.zeros(n_pool)
+        pool_weights[outliers] = size / n_pool  # an outlier stands only for itself
+        pool_weights[even] = 1
+        sampled = np.flatnonzero(pool_weights)
+        weights = pool_weights[sampled]
+        points = points.take(sampled, axis=0)
+
+    distinct = distinct_rows(points)
+    if len(distinct.first) < len(points):
+        points = points[distinct.first]
+    counts = np.bincount(distinct.group, weights)
+    return Landmarks(points, sampled[distinct.first], counts, sampled, distinct.group)
 
 
 def _worst_covered(points: Array, sample: Array, n: int, device: str) -> Array:
-    """Find the `n` points that lie farthest from a whole neighborhood of `sample` points.
+    """Return the positions of the `n` points that lie farthest from a whole neighborhood of `sample` points.
 
     One or two sampled rows of a rare class do not cover it: they would link only to other classes.
     """
     sample = sample.take(distinct_rows(sample).first, axis=0)
-    index, anywhere, k = fast_index(sample, device), np.full(len(sample), np.inf), min(8, len(sample))
+    index = fast_index(sample, device)
+    n_covering = min(COVERING_NEIGHBORS, len(sample))
+    any_distance = np.full(len(sample), np.inf)
 
     def glance(queries: Array, k: int) -> list[Neighbors]:
-        return map_blocks(lambda b: near_enough(index, queries[b], k, anywhere), len(queries), 4096)
+        """Search quickly and roughly, in only the part of the index where each query falls."""
+        return map_blocks(
+            lambda block: near_enough(index, queries[block], k, any_distance), len(queries), block_size=4096
+        )
 
-    radii = np.concatenate([squared[:, -1] for _, squared in glance(sample, k)])
-    rough = np.concatenate([squared[:, 0] + radii.take(rows[:, 0]) for rows, squared in glance(points, 1)])
-    shortlist = np.sort(np.argpartition(rough, -4 * n)[-4 * n :])
-    gaps = find_neighbors(index, points.take(shortlist, axis=0), k).squared[:, -1]
-    return np.asarray(shortlist[np.argpartition(gaps, -n)[-n:]])
+    # A point's gap is roughly that to one near sampled point, plus the radius of that one's neighborhood.
+    squared_radii = np.concatenate([found.squared[:, -1] for found in glance(sample, n_covering)])
+    rough_gaps = np.concatenate(
+        [found.squared[:, 0] + squared_radii.take(found.rows[:, 0]) for found in glance(points, 1)]
+    )
+    n_candidates = CANDIDATES_PER_OUTLIER * n
+    candidates = np.sort(np.argpartition(rough_gaps, -n_candidates)[-n_candidates:])
+    gaps = find_neighbors(index, points.take(candidates, axis=0), n_covering).squared[:, -1]
+    return np.asarray(candidates[np.argpartition(gaps, -n)[-n:]])

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from peakspread.estimators.limits import check_parameters
 from peakspread.labels.labels import Labels
 from peakspread.numerics.arrays import Array, Matrix
+from peakspread.paper.class_counts import class_counts
 from peakspread.paper.labeler import ExactLabeler, Solution
 from peakspread.paper.lgc import Spread
 from peakspread.paper.peaks import distinct_points
 from peakspread.paper.posterior import with_doubt
-from peakspread.structure.clusters import class_counts
 from peakspread.structure.space import plain_space
 
 

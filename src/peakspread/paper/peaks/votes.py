@@ -3,8 +3,9 @@
 import numpy as np
 
 from peakspread.numerics.arrays import Array
+from peakspread.paper.class_counts import class_counts
 from peakspread.paper.peaks import Peaks
-from peakspread.structure.clusters import NO_PARENT, Clusters, class_counts, follow_parents
+from peakspread.structure.clusters import NO_PARENT, Clusters, follow_parents
 
 
 def label_centers(

@@ -1,4 +1,7 @@
-"""The space of the exact methods: the features as they are."""
+"""Measure distances on the columns as they are, with no weights and no projection.
+
+The paper's methods are defined on such distances. Maps and comparisons with other methods use them too.
+"""
 
 from typing import NamedTuple
 
@@ -7,15 +10,18 @@ from scipy import sparse
 
 from peakspread.numerics.arrays import Array, Matrix
 
+SAMPLE_SIZE = 100_000  # the most rows from which the means and spreads are taken
+
 
 class PlainSpace(NamedTuple):
-    """Float64 points with every column kept, as the exact methods need."""
+    """Turns rows of numbers into points, between which distance is Euclidean."""
 
-    fill: Array  # stands in for each column's missing values
-    spread: Array  # each column is divided by this
-    unit_length: bool
+    fill: Array  # (n_columns,) stands in for each column's missing values
+    spread: Array  # (n_columns,) each column is divided by this
+    unit_length: bool  # whether each point is then scaled to length 1, for the cosine metric
 
     def embed(self, X: Matrix) -> Array:
+        """Return dense float64 points of the same shape as `X`, (n_rows, n_columns)."""
         points = np.array(X.toarray() if sparse.issparse(X) else X, np.float64, order="C")
         np.copyto(points, self.fill, where=np.isnan(points))
         points /= self.spread
@@ -26,7 +32,8 @@ class PlainSpace(NamedTuple):
 
 
 def plain_space(X: Array, metric: str = "euclidean", scale: bool = False) -> PlainSpace:
-    """Measure dense `X` as it is or, with `scale`, in standard deviations."""
-    known = np.ma.masked_invalid(X[:: 1 + len(X) // 100_000].astype(np.float64))
+    """Fit the space to dense `X`. Gaps take their column's mean, and `scale` divides by its spread."""
+    known = np.ma.masked_invalid(X[:: 1 + len(X) // SAMPLE_SIZE].astype(np.float64))
     spread = known.std(axis=0).filled(0) if scale else np.ones(X.shape[1])
-    return PlainSpace(known.mean(axis=0).filled(0), np.where(spread > 0, spread, 1), metric == "cosine")
+    means = known.mean(axis=0).filled(0)
+    return PlainSpace(fill=means, spread=np.where(spread > 0, spread, 1), unit_length=metric == "cosine")
