@@ -20,7 +20,7 @@ from peakspread.structure.landmark_index import Anchors, LandmarkIndex, reach_of
 from peakspread.structure.landmarks import Landmarks, choose_landmarks, sample_size
 from peakspread.structure.near_copies import merge_near_copies
 from peakspread.structure.neighbors import FEW_COLUMNS, find_neighbors
-from peakspread.structure.neighbors.pairwise import Pairwise, distinct_lines, typical_distance
+from peakspread.structure.neighbors.pairwise import Pairwise, group_identical_rows, typical_distance
 from peakspread.structure.space import Space, fit_space, space_sample_size
 from peakspread.structure.structure import Structure
 
@@ -119,7 +119,7 @@ def _link_by_distances(X: Matrix) -> _Linked:
     Every distinct row is a landmark.
     """
     every = np.arange(X.shape[0])
-    rows, group, counts = distinct_lines(X)
+    rows, group, counts = group_identical_rows(X)
     landmarks = Landmarks(np.empty((len(rows), 0), np.float32), rows, counts.astype(float), every, group)
     has_copies = len(rows) < len(every)
     if has_copies:

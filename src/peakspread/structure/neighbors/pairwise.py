@@ -64,7 +64,7 @@ class Pairwise(NamedTuple):
         return np.where(squared < MAX_SQUARED, squared, np.inf).astype(np.float32)
 
 
-def distinct_lines(distances: Matrix) -> Distinct:
+def group_identical_rows(distances: Matrix) -> Distinct:
     """Group the identical rows of a square matrix, which would otherwise be each other's only neighbors."""
     n_rows = distances.shape[0]
     # Identical rows are at distance 0, so there are none unless the zeros outnumber the diagonal.
