@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 from peakspread.errors import InputError
-from peakspread.labels.matching import row_keys
+from peakspread.labels.keys import KeyedTable
+from peakspread.labels.label_files import check_cells
+from peakspread.sources.table import MemoryTable
 
 RELEASED = Path(__file__).parent / "released"
 TABLE = pl.DataFrame({"id": ["007", "a", "A", "10", "11", "12"], "x": [0.5, 1.5, 2.5, 3.5, 4.5, 4.5]})
@@ -71,7 +73,7 @@ def test_labels_that_do_not_join_are_refused(given, text, message):
 
 @pytest.mark.parametrize("above", ["", "sep=,\n", "# Exported: 2024-01-31\n"])
 def test_a_form_as_people_save_it(given, above):
-    first, second = row_keys(TABLE[:2])
+    first, second = check_cells(KeyedTable(MemoryTable("table", TABLE), 6), TABLE[:2])
     lines = f"Row,Label,Skip,Asked,Row check\n1.0,cat,,Audit.,{first.upper()}\n2,,✓,suggested,{second}\n"
     labels = given(TABLE.reverse(), above + lines).labels
     assert [rows.tolist() for rows in (labels.rows, labels.audited, labels.skipped)] == [[5], [5], [4]]
@@ -143,3 +145,89 @@ def test_a_missing_column_is_refused_with_the_flag_that_names_it(cli, flag):
     refusal = cli.refusal("label", "pets.csv", flag, "tail")
     assert f"Pass {flag}." in refusal
     assert "`" not in refusal
+
+
+CUSTOMERS = pl.DataFrame(
+    {"customer": [f"C{n}" for n in (3, 1, 2, 0)], "site": "web", "x": [0.5, 1.5, 2.5, 3.5]}
+)
+BY_CUSTOMER = {3: "a", 1: "b", 2: "c", 0: "d"}
+
+
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [
+        ("Kunde", {}),
+        ("CUSTOMER", {}),
+        ("Kunde", {"id_column": "Kunde"}),
+        ("Kunde", {"id_column": "customer"}),
+    ],
+)
+def test_an_identifier_joins_under_any_name(given, header, options):
+    labels = pl.DataFrame({header: ["C0", "C1", "C2", "C3"], "site": "web", "label": list("abcd")})
+    for columns in (labels, labels.drop("site")):
+        found = given(CUSTOMERS, columns, **options)
+        assert (found.by_row, found.identifiers.width) == (BY_CUSTOMER, 0)
+    assert given(CUSTOMERS, labels[:2], **options).by_row == {3: "a", 1: "b"}
+
+
+def test_identifiers_that_may_not_be_the_same_are_asked_about(given):
+    table = CUSTOMERS.with_columns(customer=pl.Series([13, 11, 12, 10]))
+    labels = "client,label\n10,a\n11,b\n12,c\n13,d\n"
+    with pytest.raises(InputError, match=r"'client' of labels1.csv may hold the 'customer'"):
+        given(table, labels)
+    assert given(table, labels, id_column="customer").by_row == BY_CUSTOMER
+    assert given(table.sort("customer"), labels).by_row == dict(enumerate("abcd"))
+    with pytest.raises(InputError, match=r"'client_id' of labels1.csv does not match 'customer'"):
+        given(CUSTOMERS, labels.replace("client", "client_id"))
+
+
+def test_an_identifier_that_the_other_cells_contradict_is_asked_about(given):
+    table = pl.DataFrame({"id": [1, 2, 3], "x": [2.5, 0.5, 1.5]})
+    labels = "id,x,label\n1,0.5,a\n2,1.5,b\n"
+    with pytest.raises(InputError, match=r"'id' names one row of in.csv and the other cells name another"):
+        given(table, labels)
+    assert given(table, labels, id_column="id").by_row == {0: "a", 1: "b"}
+
+
+def test_many_labels_without_a_row_stop_the_run(given):
+    table = pl.DataFrame({"id": [f"r{row}" for row in range(12)], "x": 0.5})
+    labels = table.select("id", label=pl.lit("a"))
+    assert given(table[2:], labels).lost == {"labels1.csv": 2}
+    with pytest.raises(InputError, match="lacks 3 of its 12 rows"):
+        given(table[3:], labels)
+    assert given(table[3:], labels, skip_unmatched=True).lost == {"labels1.csv": 3}
+
+
+def test_row_numbers_count_empty_rows(given):
+    table = "x,y\n1,1\n\n2,2\n3,3\n"
+    with pytest.raises(InputError, match="labels row 2, which is empty"):
+        given(table, "row,label\n2,a\n")
+    found = given(table, "row,label\n3,a\n")
+    assert found.by_row == {2: "a"}
+    assert "labels1.csv were taken to count empty rows" in found.keyed.table.notes[-1]
+
+
+def test_a_feature_named_class_is_asked_about(given):
+    table = TABLE.with_columns(pl.Series("class", ["first", "second"] * 3))
+    with pytest.raises(InputError, match="'class' may be a feature"):
+        given(table, "id,label\n10,died\n")
+    assert given(table, "id,label\n10,died\n", column="label").by_row == {3: "died"}
+    assert given(table, "id,label\n10,first\n").n_changed == 1
+
+
+def test_a_rejected_or_ignored_label_is_none(given):
+    lines = [("a", "cat", "accept"), ("A", "cat", "reject"), ("A", "dog", "accept"), ("10", "emu", "reject")]
+    export = pl.DataFrame([*lines, ("11", "cat", "ignore")], ["id", "label", "answer"], orient="row")
+    export.write_ndjson("export.jsonl")
+    found = given(TABLE, Path("export.jsonl"))
+    assert found.by_row == {1: "cat", 2: "dog"}
+    assert (found.labels.classes.tolist(), found.labels.skipped.tolist()) == (["cat", "dog"], [4])
+    with pytest.raises(InputError, match="seems to reject some of its labels"):
+        given(Path("export.jsonl"))
+
+
+def test_a_list_of_one_label_is_that_label(given):
+    pl.DataFrame({"x": range(4), "label": [["café"], [], ['a "b"'], ["café"]]}).write_ndjson("in.jsonl")
+    assert given(Path("in.jsonl")).by_row == {0: "café", 2: 'a "b"', 3: "café"}
+    table = pl.DataFrame({"x": range(4), "label": ["['a']", "[]", "a", "[UNK]"]})
+    assert given(table).by_row == {0: "a", 2: "a", 3: "[UNK]"}

@@ -9,10 +9,14 @@ from hypothesis import strategies as st
 
 from peakspread.errors import InputError
 from peakspread.labels.annotations import class_array
+from peakspread.labels.given import GivenLabels
+from peakspread.labels.keys import KeyedTable
 from peakspread.labels.labels import Labels
-from peakspread.labels.ledger import Ledger, with_store
+from peakspread.labels.ledger import Ledger
 from peakspread.labels.overlay import Overlay
+from peakspread.labels.snapshot import make_snapshot
 from peakspread.labels.store import Entry, LabelStore, is_store
+from peakspread.sources.files import write_form
 from peakspread.sources.table import MemoryTable
 
 GIVEN = Labels.of(np.array([0, 1, 2]), np.array([0, 1, 1]), class_array(["a", "b"]))
@@ -63,12 +67,12 @@ def test_a_skipped_audit_row_is_no_audit_when_labeled_otherwise():
 
 
 def test_given_labels_of_a_deleted_class_are_told_of_and_come_back_with_it(tmp_path):
-    table = MemoryTable("table", pl.DataFrame({"word": list("xyz")}))
+    table = MemoryTable("table", pl.DataFrame({"word": list("xyz"), "label": list("abb")}))
     with closing(LabelStore(tmp_path / "store")) as store:
         store.add([Entry("1", "delete", former="b")])
-        assert as_dict(with_store(GIVEN, store.path, table, None).labels) == {0: "a"}
+        assert as_dict(GivenLabels(table, None, [str(store.path)]).labels) == {0: "a"}
         store.add([Entry("2", "add", "b")])
-        assert as_dict(with_store(GIVEN, store.path, table, None).labels) == as_dict(GIVEN)
+        assert as_dict(GivenLabels(table, None, [str(store.path)]).labels) == as_dict(GIVEN)
     [note] = table.notes
     assert note.startswith("2 of the given labels are unused")
 
@@ -93,7 +97,10 @@ def test_numbered_classes_stay_numbers_if_they_can(new, classes):
 
 
 def test_the_file_is_private_plain_and_versioned(tmp_path):
-    path, entry = tmp_path / "store", Entry("1", "label", "'); DROP TABLE history", None, 0, "key", "bulk")
+    path, entry = (
+        tmp_path / "store",
+        Entry("1", "label", "'); DROP TABLE history", None, 0, "key", "bulk", "--"),
+    )
     with closing(LabelStore(path)) as store:
         store.add([entry])
         store.add([entry._replace(step="2")])
@@ -105,7 +112,7 @@ def test_the_file_is_private_plain_and_versioned(tmp_path):
         assert database.execute("SELECT row, label FROM history WHERE NOT undone").fetchall() == [
             (1, entry.label)
         ]
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="newer"):
         LabelStore(path)
 
@@ -122,11 +129,70 @@ def test_two_servers_can_share_a_store(tmp_path):
 def test_a_correction_after_rows_moved_does_not_land_on_a_twin(tmp_path):
     def label(cells, step, name, row):
         table = MemoryTable("table", pl.DataFrame({"word": cells}))
-        ledger = Ledger(store, table, None)
+        ledger = Ledger(store, KeyedTable(table, len(cells)))
         ledger.entries()
         ledger.add([Entry(step, "label", name, row=row)], table.gather(np.array([row])))
-        return [(entry.row, entry.label) for entry in Ledger(store, table, None).entries()]
+        return [(entry.row, entry.label) for entry in Ledger(store, KeyedTable(table, len(cells))).entries()]
 
     with closing(LabelStore(tmp_path / "store")) as store:
         assert label(["twin", "twin"], "1", "wrong", 0) == [(0, "wrong")]
         assert label(["new", "twin", "twin"], "2", "right", 1) == [(1, "wrong"), (1, "right")]
+
+
+PAGE_NAMES = st.sampled_from(["cat", "dog", "N/A", "?", "-1", "=emu", " kit ", "007", "cart", "catt"])
+page_steps = st.one_of(
+    st.builds(
+        lambda name, row, asked: Entry("", "label", name, row=row, asked=asked),
+        PAGE_NAMES,
+        st.integers(0, 7),
+        st.sampled_from(["audit", "suggested", "bulk"]),
+    ),
+    st.builds(lambda action, row: Entry("", action, row=row), st.sampled_from(["skip", "clear"]), rows),
+    st.builds(lambda name, former: Entry("", "rename", name, former), PAGE_NAMES, PAGE_NAMES),
+    st.builds(lambda name: Entry("", "add", name), PAGE_NAMES),
+    st.builds(lambda former: Entry("", "delete", former=former), PAGE_NAMES),
+)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(page_steps, max_size=8), st.sampled_from([None, {"cat": "purrs", "dog": None, "owl": None}]))
+def test_the_download_gives_exactly_what_the_page_has(tmp_path_factory, steps, listed):
+    cells = pl.DataFrame({"x": np.arange(9) / 4, "label": ["cat", "dog", "cat", "dog", *[None] * 5]})
+    steps = [step._replace(step=str(at)) for at, step in enumerate([*steps, Entry("", "label", "?", row=8)])]
+    table = MemoryTable("table", cells)
+    given = GivenLabels(table, None, classes=listed)
+    overlay = Overlay(steps, given.labels)
+    path = tmp_path_factory.mktemp("download") / "labels.csv"
+    write_form(path, path.name, make_snapshot(overlay, steps, given.keyed, table.pick))
+
+    read = GivenLabels(table, None, [str(path)], classes=listed)
+    assert as_dict(read.labels) == as_dict(overlay.labels)
+    assert set(read.labels.classes) == set(overlay.labels.classes)
+    assert read.classes == overlay.listed(listed)
+    for name in ("audited", "skipped", "bulk", "recent"):
+        assert getattr(read.labels, name).tolist() == getattr(overlay.labels, name).tolist()
+
+
+def test_a_class_that_the_page_spells_in_another_case_is_asked_about(tmp_path):
+    table = MemoryTable("table", pl.DataFrame({"x": [0.5, 1.5], "label": ["cat", None]}))
+    path = str(tmp_path / "store")
+    with closing(LabelStore(path)) as store:
+        Ledger(store, KeyedTable(table, 2, "label")).add([Entry("1", "label", "Cat", row=1)], table.pick([1]))
+    with pytest.raises(InputError, match="'Cat' and 'cat' differ only in letter case"):
+        GivenLabels(table, None, [path])
+    for listed, first in ((["Cat"], "Cat"), (["Cat", "cat"], "cat")):
+        labels = GivenLabels(table, None, [path], classes=dict.fromkeys(listed)).labels
+        assert as_dict(labels) == {0: first, 1: "Cat"}
+
+
+def test_a_server_that_fails_to_start_leaves_the_store_of_another(cli, monkeypatch):
+    def fail_after_another_has_saved(*arguments):
+        with closing(LabelStore("in.csv.labels.sqlite")) as store:
+            store.add([Entry("1", "add", "cat")])
+        raise InputError("It cannot be opened.")
+
+    monkeypatch.setattr("peakspread.cli.commands.serve.Workspace", fail_after_another_has_saved)
+    pl.DataFrame({"x": [0.5, 1.5]}).write_csv("in.csv")
+    assert cli.run("serve", "in.csv", "--no-browser", "--port", 0).status == 1
+    with closing(LabelStore("in.csv.labels.sqlite")) as store:
+        assert [entry.label for entry in store.entries()] == ["cat"]

@@ -51,7 +51,8 @@ class Server:
         """Each labeled row's class."""
         if not self.state()["labeled"]:
             return {}
-        return {row - 1: label for row, label in pl.read_csv(self.download("labels"))["row", "label"].rows()}
+        labeled = pl.read_csv(self.download("labels")).filter(page_action="label")
+        return {row - 1: label for row, label in labeled["row", "label"].rows()}
 
     def kill(self):
         self.process.kill()

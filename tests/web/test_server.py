@@ -18,6 +18,7 @@ from starlette.testclient import TestClient
 
 from peakspread.errors import InputError
 from peakspread.job import Job, Settings
+from peakspread.labels.keys import KeyedTable
 from peakspread.labels.labels import Labels
 from peakspread.labels.ledger import Ledger
 from peakspread.labels.store import Entry, LabelStore
@@ -146,7 +147,7 @@ def test_a_step_is_saved_while_a_refit_runs_and_a_failed_refit_is_told(animals, 
     table, tasks = MemoryTable("animals", animals().rename({"label": "kind"})), []
     with watching(lambda task, done, total: tasks.append(task)):
         workspace = Workspace(
-            table, Settings("kind"), Labels(), 150, Ledger(LabelStore(tmp_path / "store"), table, "kind")
+            Settings("kind"), Labels(), Ledger(LabelStore(tmp_path / "store"), KeyedTable(table, 150, "kind"))
         )
     assert "Finding similar rows" in tasks
     started, finish = threading.Event(), threading.Event()
@@ -174,7 +175,7 @@ def test_a_step_is_saved_while_a_refit_runs_and_a_failed_refit_is_told(animals, 
 def test_an_unreadable_step_of_another_server_does_not_end_this_one(animals, tmp_path, monkeypatch, error):
     table = MemoryTable("animals", animals().drop("label"))
     workspace = Workspace(
-        table, Settings(), Labels(), 150, Ledger(LabelStore(tmp_path / "store"), table, None)
+        Settings(), Labels(), Ledger(LabelStore(tmp_path / "store"), KeyedTable(table, 150))
     )
     monkeypatch.setattr("peakspread.web.workspace._LOOK_ELSEWHERE_SECONDS", 0)
     monkeypatch.setattr(workspace.ledger, "entries", Mock(side_effect=[error, KeyboardInterrupt]))

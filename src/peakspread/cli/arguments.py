@@ -89,6 +89,7 @@ def _add_labels_and_features(parser: ArgumentParser) -> None:
     add("--label-column", metavar="NAME", help="default: the column named label, class or target")
     add("--labels", metavar="FILE", help="filled-in forms, labels by identifier, or one label a row", **many)
     add("--id-column", metavar="NAME", help="the column that joins those files to the table")
+    add("--skip-unmatched", action="store_true", help="go on although many of their labels find no row")
     add("--classes", metavar="NAME", help="the class names, or a file that lists them", **many)
     add(
         "--unlabeled",

@@ -1,7 +1,7 @@
 """Turn the command's options into the plain values that the library takes."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
@@ -15,10 +15,7 @@ from peakspread.job.job import NO_LABELS
 from peakspread.job.summary import Summary
 from peakspread.labels.class_list import read_class_list
 from peakspread.labels.given import GivenLabels
-from peakspread.labels.ledger import with_store
-from peakspread.labels.markers import doubt_of_dominant_label
 from peakspread.labels.protection import check_replaceable, remember
-from peakspread.labels.store import is_store
 from peakspread.machine import Machine
 from peakspread.sources.files import ReadOptions, Table, format_of, open_table
 from peakspread.sources.files.outputs import staged
@@ -55,27 +52,25 @@ def staged_outputs(options: Namespace) -> Iterator[dict[str | None, Path]]:
                 remember(path)
 
 
-def read_given(table: Table, options: Namespace, mostly_labeled: bool = False) -> GivenLabels:
-    stores = [name for name in options.labels if is_store(name)]
-    forms = [name for name in options.labels if name not in stores]
+def read_given(
+    table: Table, options: Namespace, mostly_labeled: bool = False, page_classes: Collection[str] = ()
+) -> GivenLabels:
     given = GivenLabels(
         table,
         options.label_column,
-        forms,
+        options.labels,
         options.unlabeled,
         classes=read_class_list(options.classes),
         id_column=options.id_column,
         pictures=options.image_column,
+        notation=notation_of(options),
+        skip_unmatched=options.skip_unmatched,
         mostly_labeled=mostly_labeled,
+        page_classes=page_classes,
     )
-    for name in stores:
-        overlay = with_store(given.labels, name, table, given.column)
-        given.labels, given.classes = overlay.labels, overlay.listed(given.classes)
-    # Such a table leaves nothing to label, so it serves only to evaluate or to save a model.
-    needs_open_rows = not (mostly_labeled or vars(options).get("save_model"))
-    doubt = doubt_of_dominant_label(given.labels, given.n_rows)
-    if doubt and needs_open_rows and options.unlabeled is None and not options.classes:
-        raise doubt
+    # A table that leaves nothing to label still serves to evaluate, or to save a model.
+    if given.doubt and not (mostly_labeled or vars(options).get("save_model")):
+        raise given.doubt
     return given
 
 

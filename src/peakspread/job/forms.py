@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from peakspread.job.job import Job
-from peakspread.labels.label_files import ASKED, AUDIT, CHECK, FORM_COLUMNS, GUESS, ROW, SKIP
-from peakspread.labels.labels import Labels, class_order
-from peakspread.labels.matching import row_keys
+from peakspread.labels.annotations import Draw
+from peakspread.labels.given import GivenLabels
+from peakspread.labels.label_files import ASKED, FORM_COLUMNS, GUESS, ROW, SKIP, check_cells
+from peakspread.labels.labels import class_order
 from peakspread.numerics.arrays import Array
 from peakspread.sources import files
 from peakspread.sources.names import free_names
@@ -18,38 +18,29 @@ _LONGEST_TEXT = 30_000  # characters; a cell of a workbook holds little more
 
 
 def write_form(
-    path: Path, name: str, job: Job, rows: Array, label_column: str, audit: bool, identifiers: pl.DataFrame
+    path: Path, name: str, job: Job, given: GivenLabels, rows: Array, label_column: str, draw: Draw
 ) -> None:
-    """`identifiers` has a line for each row of the table, or no column. An audit shows no guess."""
-    assert isinstance(job.table, Table)
-    cells = job.cells(rows).drop(job.settings.label_column or [])
-    shown = [*(column.gather(rows) for column in identifiers), *_readable(cells, job, job.table)]
+    """Ask for the labels of `rows`, which were drawn by `draw`. An audit shows no guess."""
+    keyed = given.keyed
+    cells = job.cells(rows)
+    shown = [column.gather(rows) for column in given.identifiers]
+    shown += _readable(cells.drop(given.column or []), job, keyed.table)
     names = free_names([column.name for column in shown], [*FORM_COLUMNS, label_column])
     empty = pl.Series([None] * len(rows), dtype=pl.String)
-    guesses = [] if audit or job.fit is None else [pl.Series(GUESS, job.explain(rows).labels.tolist())]
+    has_guesses = draw != Draw.AUDIT and job.fit is not None
+    guesses = [pl.Series(GUESS, job.explain(rows).labels.tolist())] if has_guesses else []
     columns = [
         pl.Series(ROW, rows + 1),
         empty.alias(label_column),
         *guesses,
         empty.alias(SKIP),
         *(column.alias(name) for column, name in zip(shown, names, strict=True)),
-        pl.Series(ASKED, [AUDIT if audit else "suggested"] * len(rows)),
-        pl.Series(CHECK, row_keys(cells)),
+        pl.Series(ASKED, [draw.name.lower()] * len(rows)),
+        check_cells(keyed, cells),
     ]
-    classes = job.labels.classes.tolist()
-    choices = [classes[code] for code in class_order(job.labels.classes)]
-    files.write_form(path, name, pl.DataFrame(columns), job.table.dialect, {label_column: choices})
-
-
-def write_filled_form(path: Path, name: str, job: Job, labels: Labels) -> None:
-    """These labels of the job's table alone, as a form that still applies when the rows move."""
-    columns = {
-        ROW: labels.rows + 1,
-        job.settings.label_column or "label": labels.names().tolist(),
-        ASKED: pl.Series(np.where(np.isin(labels.rows, labels.audited), AUDIT, "")).replace("", None),
-        CHECK: row_keys(job.cells(labels.rows).drop(job.settings.label_column or [])),
-    }
-    files.write_form(path, name, pl.DataFrame(columns))
+    classes = job.labels.classes
+    choices = classes[class_order(classes)].tolist()
+    files.write_form(path, name, pl.DataFrame(columns), keyed.table.dialect, {label_column: choices})
 
 
 def _readable(cells: pl.DataFrame, job: Job, table: Table) -> list[pl.Series]:
@@ -60,10 +51,9 @@ def _readable(cells: pl.DataFrame, job: Job, table: Table) -> list[pl.Series]:
     for column in cells.drop(hidden, strict=False):
         if isinstance(column.dtype, pl.Struct) and "path" in column.struct.fields:
             column = column.struct.field("path").alias(column.name)  # a picture, as Hugging Face stores it
+        is_flat = not column.dtype.is_nested() and column.dtype != pl.Binary
         if column.dtype == pl.String:
             shown.append(column.str.slice(0, _LONGEST_TEXT))
-        elif column.dtype == pl.List(pl.String) or not (
-            column.dtype.is_nested() or column.dtype == pl.Binary
-        ):
+        elif is_flat or column.dtype == pl.List(pl.String):
             shown.append(column)
     return shown

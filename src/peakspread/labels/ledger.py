@@ -1,69 +1,92 @@
 """A label store as it applies to a table today, whose rows may have moved since they were labeled."""
 
+import re
 from collections.abc import Sequence
-from contextlib import closing
 
 import numpy as np
 import polars as pl
 
-from peakspread.errors import InputError
-from peakspread.labels.labels import Labels
-from peakspread.labels.matching import locate, row_keys
-from peakspread.labels.overlay import Overlay
-from peakspread.labels.store import Entry, LabelStore
-from peakspread.sources.table import Table
+from peakspread.labels.keys import COVERAGE, KEY, KeyedTable
+from peakspread.labels.locating import locate, refuse_many_lost
+from peakspread.labels.released import keys_1
+from peakspread.labels.store import Entry, LabelStore, Reference
 
 
 class Ledger:
     """Its entries name rows by their present numbers. In the store, a row keeps its first number for good."""
 
-    def __init__(self, store: LabelStore, table: Table, label_column: str | None) -> None:
-        self.store, self._table, self._label_column = store, table, label_column
-        self._present: dict[tuple[int, str], int] = {}  # by stored number and check; -1 if the row is gone
+    def __init__(self, store: LabelStore, keyed: KeyedTable) -> None:
+        """Refuses a store of which many labels find no row."""
+        self.store = store
+        self.keyed = keyed
+        self._present: dict[Reference, int] = {}  # -1 if the row is gone
         self.n_lost = 0  # labeled rows that the table no longer has
+        labeled = {entry.row for entry in self.entries() if entry.action == "label"}
+        refuse_many_lost(keyed, str(store.path), self.n_lost, self.n_lost + len(labeled))
 
     def entries(self) -> list[Entry]:
+        """The store's entries, without those of rows that are gone."""
         entries = self.store.entries()
-        marks = [None if e.row is None else (e.row, str(e.row_check)) for e in entries]
-        if new := sorted({mark for mark in marks if mark} - self._present.keys()):
-            hints, keys = zip(*new, strict=True)
-            found = locate(self._table, keys, np.array(hints), self._label_column)
-            self._present.update(zip(new, found.tolist(), strict=True))
-        self.n_lost = len(
-            {m for m, e in zip(marks, entries, strict=True) if m and e.label and self._present[m] < 0}
-        )
-        moved = (e._replace(row=self._present[m]) if m else e for m, e in zip(marks, entries, strict=True))
-        return [entry for entry in moved if entry.row != -1]
+        references = [_reference(entry) for entry in entries]
+        self._find(list(set(filter(None, references)) - self._present.keys()))
+        lost = set()
+        present = []
+        for entry, reference in zip(entries, references, strict=True):
+            if reference is None or self._present[reference] == entry.row:
+                present.append(entry)
+            elif self._present[reference] >= 0:
+                present.append(entry._replace(row=self._present[reference]))
+            elif entry.action == "label":
+                lost.add(reference)
+        self.n_lost = len(lost)
+        return present
 
     def add(self, entries: Sequence[Entry], cells: pl.DataFrame) -> None:
         """Commit a step. `cells` are the rows that its entries name, in their order."""
-        stored = {row: mark for mark, row in self._present.items()}
-        keys = iter(row_keys(cells.drop(self._label_column or [])))
-        marked = []
+        reference_of = {row: reference for reference, row in self._present.items()}
+        keys = iter(self.keyed.key_texts(cells))
+        coverage = self.keyed.coverage.text()
+        stored = []
         for entry in entries:
             if entry.row is not None:
-                mark = stored.get(entry.row, (entry.row, next(keys)))
-                self._present[mark] = entry.row
-                entry = entry._replace(row=mark[0], row_check=mark[1])
-            marked.append(entry)
-        self.store.add(marked)
+                reference = reference_of.get(entry.row, Reference(entry.row, next(keys), coverage))
+                self._present[reference] = entry.row
+                entry = entry._replace(
+                    row=reference.row, row_check=reference.key, coverage=reference.coverage
+                )
+            stored.append(entry)
+        self.store.add(stored)
+
+    def renew_keys(self) -> None:
+        """Give today's keys to the rows that version 0.2 stored, as far as the table still has them."""
+        old = [
+            reference for reference, row in self._present.items() if reference.coverage is None and row >= 0
+        ]
+        if not old:
+            return
+        rows = [self._present[reference] for reference in old]
+        keys = self.keyed.key_texts(self.keyed.table.pick(np.array(rows)))
+        coverage = self.keyed.coverage.text()
+        new = [Reference(row, key, coverage) for row, key in zip(rows, keys, strict=True)]
+        self.store.replace_references(dict(zip(old, new, strict=True)))
+        for reference in old:
+            del self._present[reference]
+        self._present.update(zip(new, rows, strict=True))
+
+    def _find(self, references: list[Reference]) -> None:
+        found = dict.fromkeys(references, -1)  # a key that is damaged finds no row
+        current = [r for r in references if re.match(KEY, r.key) and re.match(COVERAGE, r.coverage or "")]
+        if current:
+            hints, keys, coverages = zip(*current, strict=True)
+            rows = locate(self.keyed, pl.Series(keys), pl.Series(coverages), np.array(hints))
+            found.update(zip(current, rows.tolist(), strict=True))
+        if released := [r for r in references if re.match(keys_1.KEY, r.key)]:
+            hints, keys, _ = zip(*released, strict=True)
+            found.update(
+                zip(released, keys_1.locate(self.keyed, keys, np.array(hints)).tolist(), strict=True)
+            )
+        self._present.update(found)
 
 
-def with_store(given: Labels, path: str, table: Table, label_column: str | None) -> Overlay:
-    """Where the steps in the store at `path` lead."""
-    with closing(LabelStore(path)) as store:
-        ledger = Ledger(store, table, label_column)
-        entries = ledger.entries()
-    if ledger.n_lost and all(entry.row is None for entry in entries):
-        raise InputError(f"{path} belongs to other data: none of its rows is in {table.name}.")
-    if ledger.n_lost:
-        table.notes.append(
-            f"{ledger.n_lost:,} of the labels in {path} are unused: their rows are gone or changed."
-        )
-    overlay = Overlay(entries, given)
-    overlay.refuse_two_cases()
-    if overlay.n_removed:
-        table.notes.append(
-            f"{overlay.n_removed:,} of the given labels are unused: {path} deletes their class."
-        )
-    return overlay
+def _reference(entry: Entry) -> Reference | None:
+    return None if entry.row is None else Reference(entry.row, str(entry.row_check), entry.coverage)

@@ -129,7 +129,7 @@ def _minus_one(column: _Column, in_file: bool) -> _Verdict:
     is_outnumbered = column.counts["-1"] < column.n_empty + n_nulls
     if not numbers:
         return _Verdict.CLASS if in_file and is_outnumbered else _Verdict.UNLABELED
-    if is_outnumbered or min(numbers) < 0:
+    if is_outnumbered or -2 in numbers:
         return _Verdict.CLASS if in_file and not column.fills_most("-1") else _Verdict.EITHER
     if numbers == {1} and (in_file or column.counts["1"] >= max(_MANY_ONES, column.n_rows / 20)):
         return _Verdict.EITHER

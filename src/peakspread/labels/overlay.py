@@ -18,7 +18,7 @@ from peakspread.labels.annotations import (
 )
 from peakspread.labels.labels import Labels
 from peakspread.labels.spelling import two_cases
-from peakspread.labels.store import Entry
+from peakspread.labels.store import Entry, class_names
 from peakspread.numerics.arrays import Array
 from peakspread.sources.names import counting_order
 
@@ -33,7 +33,7 @@ class Overlay:
         self.given = given
         given_names = sorted(map(str, given.classes.tolist()), key=lambda name: counting_order(name.lower()))
         self.names = dict.fromkeys(given_names)  # the classes, oldest first
-        self.named = {name for entry in entries for name in (entry.label, entry.former) if name is not None}
+        self.named = class_names(entries)
         self.answers: dict[int, Entry] = {}  # each row's last entry, oldest first
         self._became: dict[str, str | None] = {name: name for name in given_names}
         for entry in entries:

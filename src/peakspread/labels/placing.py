@@ -1,166 +1,172 @@
 """Find the table's row for each line of a label file."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from peakspread.columns.identifiers import identifier_columns, is_identifier_name
 from peakspread.errors import InputError
-from peakspread.labels import format_1
-from peakspread.labels.identifiers import find_id_column, identifiers, join
+from peakspread.labels.joining import agree, join
+from peakspread.labels.keys import KEY, Coverage, KeyedTable
 from peakspread.labels.label_files import CHECK, ROW, LabelFile, wrong_length
-from peakspread.labels.matching import KEY, locate, row_digests
+from peakspread.labels.locating import locate, refuse_many_lost
+from peakspread.labels.pairing import Pairs, shared_columns, stated_pair
+from peakspread.labels.released import form_1, keys_1
 from peakspread.numerics.arrays import Array
-from peakspread.sources.names import matching
-from peakspread.sources.table import Table
-
-_MOST_HIDDEN = 8  # columns. Each that is tried costs a pass over the table
+from peakspread.sources.table import is_empty
 
 
-class Placer(NamedTuple):
-    table: Table
-    n_rows: int
-    label_column: str | None
-    id_column: str | None
-    pictures: Sequence[str]  # the table's columns that name picture files
+class Placer:
+    """Places the lines of label files on one table."""
+
+    def __init__(self, keyed: KeyedTable) -> None:
+        self._keyed = keyed
+        self._table = keyed.table
+        self.in_order: set[str] = set()  # the names of the files that had nothing but their order to go by
 
     def place(self, files: Sequence[LabelFile], used: Sequence[Array]) -> list[Array]:
         """For each file the rows of its `used` lines, with -1 for those that the table no longer has."""
-        pairs = list(zip(files, used, strict=True))
-        keyed = [_keyed(file, lines[:0] if self._stated_ids(file) else lines) for file, lines in pairs]
+        stated = [stated_pair(file, self._keyed) for file in files]
+        keys = [self._keys(*parts) for parts in zip(files, used, stated, strict=True)]
+        located = self._locate(files, keys)
         placed = []
-        for (file, lines), keys, found in zip(pairs, keyed, self._located(files, keyed), strict=True):
-            if len(keys):
-                rows, by_hand = np.full(len(lines), -1), np.setdiff1d(np.arange(len(lines)), keys["at"])
-                rows[keys["at"]], rows[by_hand] = found, self._in_range(file, lines[by_hand])
+        for at, (file, lines) in enumerate(zip(files, used, strict=True)):
+            if keys[at].height:
+                rows = np.full(len(lines), -1)
+                rows[keys[at]["place"]] = located[at]
+                added_by_hand = np.setdiff1d(np.arange(len(lines)), keys[at]["place"])
+                rows[added_by_hand] = self._by_number(file, lines[added_by_hand])
+            elif stated[at]:
+                rows = self._by_values(file, lines, stated[at])
             else:
-                rows = self._of_other_file(file, lines) if len(lines) else lines
-            if 2 * (n_lost := (rows < 0).sum()) > len(rows):
-                raise InputError(
-                    f"{file.name} belongs to other data: {self.table.name} lacks {n_lost:,} of its "
-                    f"{len(rows):,} rows. Use the table that it was made for, or join them by an identifier.",
-                    "id-column",
-                )
+                rows = self._without_keys(file, lines)
+            refuse_many_lost(self._keyed, file.name, int((rows < 0).sum()), len(rows))
             placed.append(rows)
         return placed
 
-    def _located(self, files: Sequence[LabelFile], keyed: list[pl.DataFrame]) -> list[Array]:
+    def _keys(self, file: LabelFile, lines: Array, stated: Pairs) -> pl.DataFrame:
+        """The `lines` that go by a key: their `place` among them, `key`, `coverage` and old row, `hint`."""
+        keys = file.keys()[lines].with_columns(place=np.arange(len(lines)), hint=file.row_numbers()[lines])
+        keys = keys.drop_nulls("key")
+        if keys["key"].str.contains(KEY).any() and keys["coverage"].has_nulls():
+            keys = keys.with_columns(pl.col("coverage").fill_null(self._keyed.coverage.text()))
+        # A key that covers the stated identifier also notices if that has been given anew.
+        coverages = (
+            Coverage.parse(text, self._table.columns) for text in keys["coverage"].drop_nulls().unique()
+        )
+        return keys.clear() if stated and not any(c.identifier in stated for c in coverages) else keys
+
+    def _locate(self, files: Sequence[LabelFile], keys: list[pl.DataFrame]) -> list[Array]:
         """Forms are placed together, so that identical rows in different forms stay different rows."""
-        _, keys, hints = (column.to_numpy() for column in pl.concat(keyed))
-        owners = np.repeat(np.arange(len(files)), [len(lines) for lines in keyed])
-        rows = locate(self.table, keys.tolist(), hints, self.label_column, n_rows=self.n_rows)
-        # The table may have gained columns at its end. The forms do not show those, nor some that they knew.
-        names = [name for at in np.unique(owners[rows < 0]) for name in files[at].others.columns]
-        shown = {*matching(names, self.table.columns)} - {self.label_column}
-        others = [name for name in self.table.columns if name not in {*shown, self.label_column}]
-        lost = rows < 0
-        for n_hidden in range(min(len(others), _MOST_HIDDEN + 1) if shown else 0):
-            added = [self.label_column, *others[n_hidden:]]
-            rows[lost] = locate(self.table, keys[lost].tolist(), hints[lost], *added, n_rows=self.n_rows)
-            if (rows[lost] >= 0).any():
-                break
+        lines = pl.concat(keys)
+        owners = np.repeat(np.arange(len(files)), [part.height for part in keys])
+        is_current = lines["key"].str.contains(KEY).to_numpy()
+        rows = np.full(lines.height, -1)
+        current = lines.filter(is_current)
+        rows[is_current] = locate(
+            self._keyed, current["key"], current["coverage"], current["hint"].to_numpy()
+        )
+        if (released := lines.filter(~is_current)).height:
+            shown = [name for at in np.unique(owners[~is_current]) for name in files[at].others.columns]
+            hints = released["hint"].to_numpy()
+            rows[~is_current] = keys_1.locate(self._keyed, released["key"].to_list(), hints, shown)
         return [rows[owners == at] for at in range(len(files))]
 
-    def _of_other_file(self, file: LabelFile, lines: Array) -> Array:
-        """By the stated identifier; else where the file says, if its cells agree; else by its cells."""
-        if stated := self._stated_ids(file):
-            return self._joined(file, lines, stated)
-        shared, checks = self._shared(file), file.words(CHECK)
+    def _without_keys(self, file: LabelFile, lines: Array) -> Array:
+        """Where the file says, by number or by order, if its cells agree with that; else by its cells."""
+        checks = file.words(CHECK)
         is_numbered = file.words(ROW) is not None
-        said = _numbers(file)[lines] if is_numbered else lines
+        shared = shared_columns(file, self._keyed)
+        if not (shared or is_numbered or checks is not None):
+            self.in_order.add(file.name)
+        if not len(lines):
+            return lines
+        said = file.row_numbers()[lines] if is_numbered else lines
         if checks is not None:
-            rows = self._of_format_1(said, checks.gather(lines))
-            return self._joined(file, lines, shared) if rows is None else rows
+            rows = form_1.locate(self._keyed, said, checks.gather(lines))
+            return self._by_values(file, lines, shared) if rows is None else rows
         if not shared:
-            return self._in_range(file, lines) if is_numbered else self._in_order(file, lines)
-        theirs = _named(file, lines, shared)
-        ours = self._cells(said) if is_numbered or len(file.labels) == self.n_rows else None
-        if ours is not None and (row_digests(ours.select(theirs.columns)) == row_digests(theirs)).all():
+            return self._by_number_alone(file, lines) if is_numbered else self._by_order(file, lines)
+
+        theirs = _cells_of(file, lines, shared)
+        may_be_in_place = is_numbered or len(file.labels) == self._keyed.n_rows
+        is_inside = ((said >= 0) & (said < self._keyed.n_rows)).all()
+        if may_be_in_place and is_inside and agree(theirs, self._table.pick(said), self._keyed).all():
             return said
-        return self._joined(file, lines, {name: shared[name] for name in identifiers(theirs)} or shared)
+        identifiers = [name for name in shared if is_identifier_name(name) or name == self._keyed.identifier]
+        identifiers = identifiers or identifier_columns(theirs)[:1]
+        rows = self._by_values(file, lines, {name: shared[name] for name in identifiers or shared})
+        if identifiers and theirs.width > len(identifiers):
+            self._refuse_renumbered(file, theirs.drop(identifiers), rows, identifiers[0])
+        return rows
 
-    def _of_format_1(self, said: Array, checks: pl.Series) -> Array | None:
-        def agree(rows: Array) -> bool:
-            cells = self._cells(rows)
-            # A line that was added by hand has no check.
-            return cells is not None and ((checks == "") | (checks == format_1.row_checks(said, cells))).all()
+    def _refuse_renumbered(self, file: LabelFile, cells: pl.DataFrame, rows: Array, identifier: str) -> None:
+        """`rows` are where an identifier leads, and `cells` are what else the file says of them."""
+        cells = cells.filter(rows >= 0)
+        differing = cells.filter(~agree(cells, self._table.pick(rows[rows >= 0]), self._keyed))
+        if differing.height and 2 * (join(differing, self._keyed)["n"] == 1).sum() > differing.height:
+            raise InputError(
+                f"In {differing.height:,} lines of {file.name}, {identifier!r} names one row of "
+                f"{self._table.name} and the other cells name another. Remove that column from the file "
+                "if the rows were numbered anew, and name it as the identifier if it is right.",
+                "id-column",
+            )
 
-        if agree(said):
-            return said
-        rows = format_1.counting_empty_rows(self.table, said)
-        return rows if agree(rows) else None
+    def _by_values(self, file: LabelFile, lines: Array, columns: Pairs) -> Array:
+        if not (columns and len(lines)):
+            return np.full(len(lines), -1)
+        cells = _cells_of(file, lines, columns)
+        found = join(cells, self._keyed)
+        # Of rows that are the same in every column, the first will do.
+        is_whole_row = {*columns, self._keyed.label_column} >= set(self._table.columns)
+        if not is_whole_row and len(repeated := (found["n"] > 1).arg_true()):
+            line = ", ".join(f"{name} {cell!r}" for name, cell in cells.row(repeated[0], named=True).items())
+            raise InputError(
+                f"{file.name} labels the row with {line}, but {self._table.name} has several such rows. "
+                "Join them by a column that tells the rows apart.",
+                "id-column",
+            )
+        return found["row"].to_numpy()
 
-    def _in_order(self, file: LabelFile, lines: Array) -> Array:
-        if len(file.labels) < self.n_rows or lines[-1] >= self.n_rows:
-            raise wrong_length(file.name, len(file.labels), self.n_rows)
+    def _by_order(self, file: LabelFile, lines: Array) -> Array:
+        n_rows = self._keyed.n_rows
+        if len(file.labels) < n_rows or lines[-1] >= n_rows:
+            raise wrong_length(file.name, len(file.labels), n_rows)
         return lines
 
-    def _joined(self, file: LabelFile, lines: Array, columns: dict[str, str]) -> Array:
-        if not columns:
-            return np.full(len(lines), -1)
-        is_whole_row = {*columns, self.label_column} >= set(self.table.columns)
-        return join(file.name, _named(file, lines, columns), self.table, may_repeat=is_whole_row)
-
-    def _shared(self, file: LabelFile) -> dict[str, str]:
-        """The file's name for each column of the table that it has too. Pictures go by any name."""
-        names = [name for name in file.others.columns if not matching([name], [ROW, CHECK])]
-        pairs = ((name, matching([name], names)) for name in self.table.columns if name != self.label_column)
-        shared = {name: found[0] for name, found in pairs if found}
-        if list(shared) == ["column_1"] and "column_2" in self.table.columns:
-            shared = {}  # pandas' index has no name either, but it is not the first column of an array
-        pictures = matching([*self.pictures, *self.table.image_columns], self.table.columns)
-        if pictures and names and not shared and file.words(ROW) is None:
-            return {pictures[0]: (identifiers(file.others.select(names)) or names)[0]}
-        return shared
-
-    def _stated_ids(self, file: LabelFile) -> dict[str, str]:
-        """Empty unless both have the stated identifier. A file's only other column may have any name."""
-        if self.id_column is None or not matching([self.id_column], self.table.columns):
-            return {}
-        names = file.others.columns
-        found = matching([self.id_column], names)
-        if not found and (not names or file.words(ROW) is not None):
-            return {}
-        theirs = names[0] if len(names) == 1 else find_id_column(self.id_column, names)
-        return {find_id_column(self.id_column, self.table.columns): theirs}
-
-    def _cells(self, rows: Array) -> pl.DataFrame | None:
-        if not ((rows >= 0) & (rows < self.n_rows)).all():
-            return None
-        cells: pl.DataFrame = self.table.pick(rows)
-        return cells.drop(self.label_column or [])
-
-    def _in_range(self, file: LabelFile, lines: Array) -> Array:
-        rows = _numbers(file)[lines]
-        if len(bad := lines[(rows < 0) | (rows >= self.n_rows)]):
-            said = "" if (cells := file.words(ROW)) is None else cells[int(bad[0])]
+    def _by_number(self, file: LabelFile, lines: Array) -> Array:
+        rows = file.row_numbers()[lines]
+        if len(outside := lines[(rows < 0) | (rows >= self._keyed.n_rows)]):
+            said = "" if (cells := file.words(ROW)) is None else cells[int(outside[0])]
             raise InputError(
                 f"{file.name} belongs to other data or is damaged: it names row "
-                f"{said!r}, and the table has rows 1 to {self.n_rows:,}."
+                f"{said!r}, and the table has rows 1 to {self._keyed.n_rows:,}."
             )
         return np.asarray(rows)
 
+    def _by_number_alone(self, file: LabelFile, lines: Array) -> Array:
+        """Nothing confirms these numbers, and whoever wrote them may not have counted empty rows."""
+        rows = self._by_number(file, lines)
+        n_above = 0
+        for start, cells in self._table.batches():
+            if start > rows.max():
+                break
+            empty = start + np.flatnonzero(is_empty(cells))
+            if len(named := np.intersect1d(empty, rows)):
+                raise InputError(
+                    f"{file.name} labels row {named[0] + 1:,}, which is empty. Row numbers count empty rows "
+                    f"too: delete those from {self._table.name} if the file's numbers do not."
+                )
+            n_above += len(empty[empty < rows.max()])
+        if n_above:
+            self._table.notes.append(
+                f"The row numbers in {file.name} were taken to count empty rows too, of which "
+                f"{self._table.name} has {n_above:,} above them. Delete those rows if they do not."
+            )
+        return rows
 
-def _named(file: LabelFile, lines: Array, columns: dict[str, str]) -> pl.DataFrame:
+
+def _cells_of(file: LabelFile, lines: Array, columns: Pairs) -> pl.DataFrame:
+    """These lines of the file, under the table's names for the columns."""
     return pl.DataFrame([file.others[theirs].gather(lines).alias(ours) for ours, theirs in columns.items()])
-
-
-def _numbers(file: LabelFile) -> Array:
-    """The row that each line names, counted from 0, or -1."""
-    cells = file.words(ROW)
-    if cells is None:
-        return np.full(len(file.labels), -1)
-    digits = cells.str.replace_all(r"[.,'’\s](\d{3})\b", "${1}")
-    return np.asarray(digits.cast(pl.Int64, strict=False).fill_null(0) - 1)
-
-
-def _keyed(file: LabelFile, lines: Array) -> pl.DataFrame:
-    """The lines that have a key: their place among `lines`, the key, and the row that they were in."""
-    checks = file.words(CHECK)
-    if checks is None:
-        return pl.DataFrame(schema={"at": pl.Int64, "key": pl.String, "hint": pl.Int64})
-    keys = pl.DataFrame(
-        {"at": np.arange(len(lines)), "key": checks.gather(lines), "hint": _numbers(file)[lines]}
-    )
-    return keys.filter(pl.col("key").str.contains(KEY))

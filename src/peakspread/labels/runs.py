@@ -1,7 +1,10 @@
 """Hold a column of labels in little memory, so that one pass can both count and keep it."""
 
+import ast
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +15,7 @@ from peakspread.numerics.arrays import Array
 from peakspread.sources.table import as_text
 
 SEVERAL = "A row takes one label, but {}. Keep one label a row, or label each class in a run of its own."
+_LIST_OF_ONE = re.compile(r"""\[\s*("(?:[^"\\]|\\["\\u])*"|'[^'\\]*'|-?\d+|)\s*\]""")
 _GLANCE = 64  # cells, enough to find the value that fills most of a run
 
 
@@ -35,7 +39,8 @@ def run_of_cells(cells: pl.Series) -> Run:
     values = others.unique(maintain_order=True)
     codes = others.cast(pl.Enum(values)).to_physical().to_numpy()
     rows = is_other.arg_true().to_numpy()
-    return Run(len(cells), as_text(usual).first(), rows, codes, values.to_list(), cells.dtype)
+    texts = list(map(_unlisted, values.to_list()))
+    return Run(len(cells), _unlisted(as_text(usual).first()), rows, codes, texts, cells.dtype)
 
 
 def run_of_array(y: Array) -> Run:
@@ -71,11 +76,20 @@ def _one_each(cells: pl.Series) -> pl.Series:
     return lists.list.first()
 
 
+def _unlisted(text: Any) -> Any:
+    """The text of a list with one label, as doccano exports it, is that label. An empty list is none."""
+    if isinstance(text, str) and (match := _LIST_OF_ONE.fullmatch(text.strip())):
+        with suppress(ValueError, SyntaxError):
+            return str(ast.literal_eval(match[1])) if match[1] else ""
+    return text
+
+
 def count_values(runs: Sequence[Run]) -> Counter[Any]:
     counts: Counter[Any] = Counter()
     for run in runs:
         counts[run.usual] += run.n_rows - len(run.rows)
-        counts.update(dict(zip(run.values, np.bincount(run.codes).tolist(), strict=True)))
+        for value, count in zip(run.values, np.bincount(run.codes).tolist(), strict=True):
+            counts[value] += count
     return +counts
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from peakspread.errors import InputError
 from peakspread.job import Job
-from peakspread.job.forms import write_filled_form
 from peakspread.job.output import Output
+from peakspread.labels.snapshot import make_snapshot
 from peakspread.model_file import write_model
 from peakspread.report import write_report
-from peakspread.sources.files import format_of
+from peakspread.sources.files import format_of, write_form
 from peakspread.sources.files.text_file import split_suffix
 from peakspread.web.workspace import Workspace
 
@@ -38,10 +38,11 @@ def download_name(kind: str, job: Job) -> str:
 def write_download(kind: str, workspace: Workspace, path: Path) -> None:
     name = download_name(kind, workspace.model.job)
     if kind == "labels":  # they need no model, so a failed refit must not hold them back
-        labels = workspace.state.overlay.labels
-        if not len(labels.rows):
+        state = workspace.state
+        if not len(state.overlay.labels.rows):
             raise InputError(_NOTHING)
-        write_filled_form(path, name, workspace.model.job, labels)
+        cells_of = workspace.model.job.cells
+        write_form(path, name, make_snapshot(state.overlay, state.entries, workspace.ledger.keyed, cells_of))
     else:
         job = workspace.current_job()
         if job.fit is None:

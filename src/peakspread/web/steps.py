@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from peakspread.errors import InputError
+from peakspread.labels.annotations import DRAW_NAMED
 from peakspread.labels.store import Entry
 from peakspread.numerics.arrays import Array
 
 LONGEST_NAME = 500
-_REASONS = ("suggested", "audit", "bulk", "unticked", "chosen")
 
 
 def read_step(step: dict[str, Any], n_rows: int, labeled: Array) -> list[Entry]:
+    """The entries for a step on a table of `n_rows`, of which the rows `labeled` have a label."""
     action = step.get("action")
     if action not in ("label", "skip", "clear", "add", "rename", "delete"):
         raise InputError(f"There is no action {action!r}.")
@@ -22,7 +23,7 @@ def read_step(step: dict[str, Any], n_rows: int, labeled: Array) -> list[Entry]:
     if action in ("add", "rename", "delete"):
         return [entry]
     rows = read_rows(step.get("rows"), n_rows)
-    if not rows or step.get("asked") not in _REASONS:
+    if not rows or step.get("asked") not in list(DRAW_NAMED):
         raise InputError("A step must name its rows, and say why they were asked.")
     entry = entry._replace(asked=step["asked"])
     # Passing a row by leaves its label as it is.

@@ -16,7 +16,6 @@ from peakspread.labels.ledger import Ledger
 from peakspread.labels.overlay import Overlay
 from peakspread.labels.store import Entry, StoreError
 from peakspread.report.cards import Display
-from peakspread.sources.table import Table
 from peakspread.web.questions import Questions, prepare_questions
 
 _LOOK_ELSEWHERE_SECONDS = 1.0  # how often to look for the steps of another server on the same store
@@ -42,12 +41,16 @@ class Model(NamedTuple):
 class Workspace:
     """`state` and `model` are replaced whole, so any thread may read them."""
 
-    def __init__(self, table: Table, settings: Settings, given: Labels, n_rows: int, ledger: Ledger) -> None:
-        self.ledger, self._settings = ledger, settings
+    def __init__(self, settings: Settings, given: Labels, ledger: Ledger) -> None:
+        """The steps in the `ledger` are laid over the `given` labels of its table."""
+        self.ledger = ledger
+        self._settings = settings
         self._given = given.within(settings.classes) if settings.classes else given
         self._changed = threading.Condition()
         self.state = self._read(0)
-        job = Job(table, self._settings_for(self.state), self.state.overlay.labels, n_rows=n_rows)
+        self.state.overlay.refuse_two_cases()
+        keyed = ledger.keyed
+        job = Job(keyed.table, self._settings_for(self.state), self.state.overlay.labels, n_rows=keyed.n_rows)
         self.display = Display(job)
         self.model = Model(0, job, prepare_questions(job, self.display, self.state.overlay))
         self.accuracy: Interval | None = None
@@ -99,7 +102,9 @@ class Workspace:
         self._changed.notify_all()
 
     def _read(self, version: int) -> State:
-        self._revision, entries = self.ledger.store.revision(), self.ledger.entries()
+        revision = self.ledger.store.revision()
+        entries = self.ledger.entries()
+        self._revision = revision  # only now, so that a read that fails is tried again
         return State(version, entries, Overlay(entries, self._given))
 
     def _settings_for(self, state: State) -> Settings:
@@ -107,10 +112,9 @@ class Workspace:
 
     def _refit(self, state: State) -> Model:
         settings = self._settings_for(state)
+        quiet_machine = settings.machine._replace(progress=False)
         try:
-            job = self.model.job.relabel(
-                state.overlay.labels, settings._replace(machine=settings.machine._replace(progress=False))
-            )
+            job = self.model.job.relabel(state.overlay.labels, settings._replace(machine=quiet_machine))
             return Model(state.version, job, prepare_questions(job, self.display, state.overlay))
         except Exception as error:  # labels are still saved, and an undo may mend it
             if not isinstance(error, InputError):
@@ -118,7 +122,8 @@ class Workspace:
             return self.model._replace(version=state.version, failure=error)
 
     def _assess(self) -> None:
-        job, accuracy = self.model.job, None
+        job = self.model.job
+        accuracy = None
         try:
             with job.settings.machine.running():
                 accuracy = job.fit.assessment.accuracy if job.fit and job.fit.assessment.kind else None

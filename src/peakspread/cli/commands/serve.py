@@ -7,7 +7,7 @@ import threading
 import webbrowser
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from peakspread.atomic import scratch_folder
@@ -15,9 +15,8 @@ from peakspread.cli.main import describe_failure
 from peakspread.cli.options import open_input, read_given, settings_of
 from peakspread.errors import InputError
 from peakspread.labels.ledger import Ledger
-from peakspread.labels.store import LabelStore
+from peakspread.labels.store import LabelStore, check_store_path, class_names, is_store
 from peakspread.progress import watching
-from peakspread.sources.table import Table
 from peakspread.web.app import make_app
 from peakspread.web.server import serving
 from peakspread.web.site import Site
@@ -29,18 +28,20 @@ _FAREWELL_SECONDS = 3  # for a browser that is just starting to come and hear of
 def run(options: Namespace) -> None:
     path = _store_path(options)
     options.labels = [name for name in options.labels if Path(name).resolve() != path.resolve()]
-    with scratch_folder() as scratch:
-        site = Site(Path(options.input), path, scratch)
-        with (
-            open_input(options) as table,
-            _store_of(site) as store,
-            serving(make_app(site), options.port) as guard,
-        ):
+    with ExitStack() as stack:
+        site = Site(Path(options.input), path, stack.enter_context(scratch_folder()))
+        table = stack.enter_context(open_input(options))
+        check_store_path(path)
+        with serving(make_app(site), options.port) as guard:
             _announce(guard.address, path, options)
             if not options.no_browser:
                 # A browser for the terminal would not return.
                 threading.Thread(target=webbrowser.open, args=[guard.one_time_address], daemon=True).start()
-            site.workspace = _open(site, table, store, options)
+            with _telling_the_page(site, options):
+                given = read_given(table, options, page_classes=_class_names(path))
+                ledger = Ledger(stack.enter_context(closing(LabelStore(path))), given.keyed)
+                ledger.renew_keys()
+                site.workspace = Workspace(settings_of(options, given), given.labels, ledger)
             with suppress(KeyboardInterrupt):
                 site.workspace.keep_up()
     print(f"Stopped. Your labels are in {path}.", file=sys.stderr)
@@ -57,16 +58,12 @@ def _store_path(options: Namespace) -> Path:
     return source.with_name(".".join(filter(None, [source.name, part, "labels.sqlite"])))
 
 
-@contextmanager
-def _store_of(site: Site) -> Iterator[LabelStore]:
-    """If the table never opens, a store that was made for it goes again."""
-    is_new = not site.store.exists()
-    try:
-        with closing(LabelStore(site.store)) as store:
-            yield store
-    finally:
-        if is_new and site.workspace is None:
-            site.store.unlink(missing_ok=True)
+def _class_names(path: Path) -> set[str]:
+    """The classes that the page has used in earlier runs."""
+    if not is_store(path):
+        return set()
+    with closing(LabelStore(path, read_only=True)) as store:
+        return class_names(store.entries())
 
 
 def _announce(address: str, store: Path, options: Namespace) -> None:
@@ -74,12 +71,12 @@ def _announce(address: str, store: Path, options: Namespace) -> None:
     print(f"Open that address to label. Labels are saved in {store}. Ctrl-C stops.", file=sys.stderr)
 
 
-def _open(site: Site, table: Table, store: LabelStore, options: Namespace) -> Workspace:
+@contextmanager
+def _telling_the_page(site: Site, options: Namespace) -> Iterator[None]:
+    """Show in the page how far opening the table has come, or why it failed."""
     try:
         with watching(site.report_progress):
-            given = read_given(table, options)
-            ledger = Ledger(store, table, given.column)
-            return Workspace(table, settings_of(options, given), given.labels, given.n_rows, ledger)
+            yield
     except (InputError, OSError, MemoryError) as error:
         site.fail(describe_failure(error))
         site.failure_seen.wait(0 if options.no_browser else _FAREWELL_SECONDS)

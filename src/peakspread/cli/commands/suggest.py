@@ -7,6 +7,7 @@ from peakspread.cli.printing import print_summary
 from peakspread.errors import InputError
 from peakspread.job.forms import write_form
 from peakspread.job.summary import describe_job
+from peakspread.labels.annotations import Draw
 
 
 def run(options: Namespace, audit: bool = False) -> None:
@@ -17,6 +18,7 @@ def run(options: Namespace, audit: bool = False) -> None:
         if not len(rows):
             raise InputError("Every row is labeled or skipped, so there is none to ask about.")
         column = given.column or options.label_column or "label"
-        write_form(paths[options.output], options.output, job, rows, column, audit, given.identifiers)
+        draw = Draw.AUDIT if audit else Draw.SUGGESTED
+        write_form(paths[options.output], options.output, job, given, rows, column, draw)
     summary = describe_job(job) | describe_given(given) | {"suggested": (rows + 1).tolist()}
     print_summary(summary, options, stdout_is_free=options.output != "-")

@@ -7,19 +7,36 @@ import unicodedata
 import numpy as np
 import polars as pl
 
+from peakspread.labels.keys import KeyedTable
 from peakspread.numerics.arrays import Array
 from peakspread.sources.table import Table, as_text, is_empty
 
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(X\d{3})+(Y\d*)?$"
 
 
-def counting_empty_rows(table: Table, numbers: Array) -> Array:
+def locate(keyed: KeyedTable, numbers: Array, checks: pl.Series) -> Array | None:
+    """The rows that a form's `numbers` name, or None if its `checks` do not fit them."""
+
+    def fit(rows: Array) -> bool:
+        if not ((rows >= 0) & (rows < keyed.n_rows)).all():
+            return False
+        cells = keyed.table.pick(rows).drop(keyed.label_column or [])
+        # A line that was added by hand has no check.
+        return bool(((checks == "") | (checks == _row_checks(numbers, cells))).all())
+
+    if fit(numbers):
+        return numbers
+    rows = _counting_empty_rows(keyed.table, numbers)
+    return rows if fit(rows) else None
+
+
+def _counting_empty_rows(table: Table, numbers: Array) -> Array:
     """The rows with these numbers among the rows that are not empty."""
     empty = np.concatenate([start + np.flatnonzero(is_empty(cells)) for start, cells in table.batches()])
     return np.asarray(numbers + np.searchsorted(empty - np.arange(len(empty)), numbers, side="right"))
 
 
-def row_checks(numbers: Array, cells: pl.DataFrame) -> pl.Series:
+def _row_checks(numbers: Array, cells: pl.DataFrame) -> pl.Series:
     """A digest of each row's number and cells."""
     columns = [_comparable(cells[name]) for name in sorted(cells.columns, key=_plain)]
     rows = zip(numbers.tolist(), *columns, strict=True)
