@@ -65,6 +65,7 @@ def test_spellings_that_may_be_two_classes_are_asked_about(given, cells):
         "kittne kitten",
         "kittem kitten",
         "dogg dog",
+        "pupy puppy",
         "cta cat",
         "spam, spam",
         "fox-cub fox_cub",
@@ -90,6 +91,8 @@ def test_a_rare_typo_is_asked_about(pair):
         "stage ii|stage iii",
         "CD4-|CD4",
         "car|cat",
+        "time|timer",
+        "timer|time",
         "house|mouse",
     ],
 )

@@ -12,7 +12,7 @@ _SEPARATOR = re.compile(r"\s*[,;|\n，；、]\s*")
 _QUOTED_LIST = re.compile(r"""(?s)c?[\[({]\s*(['"]).*\1\s*,\s*['"].*[\])}]|\[\d+(, ?\d+)+\]""")
 _RARE = 10  # times fewer labels
 _SHORTEST_WORD = 3  # letters. Shorter ones are symbols, in which each letter and its case have a meaning
-_LONG_WORD = 5  # letters. Most shorter words are one letter from another: cat and car
+_LONG_WORD = 5  # letters. Most shorter words are one letter from another: cat and car, time and timer
 
 
 def refuse_several(names: Collection[str]) -> None:
@@ -84,11 +84,13 @@ def is_typo(typed: str, meant: str) -> bool:
     if not (wrong + right).replace(" ", "").isalpha():
         return False
     before, after = _word_around(meant, start)
-    if is_swap or len(wrong) != len(right):
-        typed_length = len(before + after) + len(wrong) - len(right)
-        return min(len(before + after), typed_length) >= _SHORTEST_WORD
+    n_letters = len(before + after) + min(len(wrong) - len(right), 0)  # of the shorter spelling
+    is_doubled = len(wrong) != len(right) and before.endswith(wrong + right)
+    if is_swap or is_doubled:
+        return n_letters >= _SHORTEST_WORD
     # Many words differ in their first letter: house and mouse.
-    return len(before + after) >= _LONG_WORD and bool(before)
+    has_other_initial = len(wrong) == len(right) and not before
+    return n_letters >= _LONG_WORD and not has_other_initial
 
 
 def _n_shared(first: str, second: str) -> int:
