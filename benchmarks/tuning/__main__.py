@@ -4,7 +4,7 @@ python -m benchmarks.tuning [--draws N] [--without OPINION ...] [--dry-run]
 
 The data sets are dealt into five folds. A constant is kept only if the sets of each fold, scored with
 constants that were fitted without them, do worse without it. The kept ones are then fitted on all the sets.
-Six of the real tables and one set of texts take no part at all. It takes about ten minutes.
+Six of the real tables and one set of texts take no part at all. It takes about five minutes.
 """
 
 import subprocess
@@ -50,8 +50,8 @@ def write_constants():
     path = Path(constants.__file__)
     parts = [
         HEADER,
-        "# By opinion, the parts of `members.member.Prior`.",
-        f"PRIORS: dict[str, dict[str, float]] = {constants.PRIORS}\n",
+        "# Each opinion's log weight before any evidence.",
+        f"PRIORS = {constants.PRIORS}\n",
         f"# `weighting.Coefficients`\nWEIGHTING = {constants.WEIGHTING}\n",
         f"# `calibration.Coefficients`\nRELIABILITY = {constants.RELIABILITY}\n",
     ]

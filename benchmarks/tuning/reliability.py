@@ -13,7 +13,6 @@ from benchmarks.tuning.selection import Problem, trial_weights
 from peakspread.assessment.reliability import curve_inputs, fit_curve
 from peakspread.model.calibration import Coefficients, curve_prior
 from peakspread.model.learner import learn
-from peakspread.structure.neighbors import FEW_COLUMNS
 
 SCORED_ROWS = 400
 START = Coefficients(slope=1, singleton_slope=1, intercept_precision=2, slope_precision=2)
@@ -34,9 +33,8 @@ def record(data, places):
     # Other rows are left to the search for new classes.
     scored = scored[np.isin(data.truth[scored], training.known)]
     table = fit.fitted.ensemble.probabilities(data.structure.pool_rows(scored))
-    in_plane = data.structure.points.shape[1] <= FEW_COLUMNS
     return Trial(
-        (training.n_classes, len(training) / training.n_classes, in_plane),
+        (training.n_classes, len(training) / training.n_classes, data.structure.is_low_dimensional),
         (curve_inputs(fit.evidence.held_out).astype(float), fit.evidence.hits, fit.reliabilities[0].weights),
         curve_inputs(table).astype(float),
         training.known[table.argmax(axis=1)] == data.truth[scored],
@@ -53,7 +51,7 @@ def problem(trials, sets):
         total = np.sum(parts, axis=0)
         return total[0], total[1:]
 
-    weights = trial_weights([data.name for data in sets], [data.kind for data in sets])
+    weights = trial_weights([data.name for data in sets])
     sources = np.array([data.source for data in sets])
     return Problem(START._asdict(), REQUIRED, sources, loss, weights, penalty=1e-3, tolerance=0.02)
 
@@ -83,11 +81,10 @@ def _loss_and_gradient(trial, values):
     logits = trial.inputs @ curve.coefficients
     loss = np.mean(np.logaddexp(0, logits) - trial.hits * logits)
     by_coefficient = (expit(logits) - trial.hits) @ trial.inputs / len(logits)
-    mode = curve.coefficients / prior.final_gain
-    by_pull = prior.final_gain * by_coefficient @ curve.covariance
+    by_pull = by_coefficient @ curve.covariance
 
     def effect(other):
-        return by_pull @ other.precision @ (other.mean - mode) + other.final_gain * by_coefficient @ mode
+        return by_pull @ other.precision @ (other.mean - curve.coefficients)
 
     gradient = [
         (effect(_prior(trial, values + step)) - effect(prior)) / 1e-6 for step in 1e-6 * np.eye(len(values))

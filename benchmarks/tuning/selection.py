@@ -78,11 +78,7 @@ def _cross_validate(problem, folds, is_kept, starts):
     return by_fold, sum(losses)
 
 
-def trial_weights(names, kinds):
-    """Each set counts alike, however many trials it has.
-
-    Real tables count double, since users bring those.
-    """
+def trial_weights(names):
+    """Each set counts alike, however many trials it has. `names` holds each trial's set."""
     _, set_of_trial, n_trials = np.unique(names, return_inverse=True, return_counts=True)
-    weights = np.where(np.array(kinds) == "tables", 2, 1) / n_trials[set_of_trial]
-    return weights / weights.sum()
+    return 1 / (len(n_trials) * n_trials[set_of_trial])

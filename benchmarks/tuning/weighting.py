@@ -12,30 +12,20 @@ from scipy.special import softmax
 
 from benchmarks.tuning.selection import Problem, trial_weights
 from peakspread.model.ensemble import combine, fit_members
-from peakspread.model.members.member import Prior
 from peakspread.model.training_set import make_training_set
 from peakspread.model.weighting import (
     Coefficients,
     Performance,
     Situation,
     describe_situation,
-    log_weight,
+    evidence_for,
     measure_performance,
 )
 
 SCORED_ROWS = 800
 N_RIVALS = 3
 SMOOTHNESS = 0.04  # a row whose true class is ahead by this much counts as 73% right
-START = Coefficients(
-    likelihood=4,
-    breadth=3,
-    label_power=0.5,
-    singleton_fit=3,
-    density_cut=2,
-    mutual_cut=2,
-    cut_power=0.5,
-    skill_power=1,
-)
+START = dict.fromkeys(Coefficients._fields, 0.5)
 
 
 class Trial(NamedTuple):
@@ -94,17 +84,14 @@ class Trials:
 
     def problem(self, sets):
         """`sets` holds each trial's data set."""
-        priors = {f"{name}: {part}": 0.0 for name in self.names for part in Prior._fields}
-        weights = trial_weights([data.name for data in sets], [data.kind for data in sets])
+        priors = dict.fromkeys(self.names, 0.0)
+        weights = trial_weights([data.name for data in sets])
         sources = np.array([data.source for data in sets])
-        return Problem(
-            priors | START._asdict(), (), sources, self.loss, weights, penalty=0.002, tolerance=0.005
-        )
+        return Problem(priors | START, (), sources, self.loss, weights, penalty=0.005, tolerance=0.005)
 
     def log_weights(self, values):
-        n_priors = len(self.names) * len(Prior._fields)
-        prior = Prior(*values[:n_priors].reshape(len(self.names), -1).T)
-        return log_weight(prior, self.performance, self.situation, Coefficients(*values[n_priors:]))
+        priors, coefficients = np.split(values, [len(self.names)])
+        return priors + evidence_for(self.performance, self.situation, Coefficients(*coefficients))
 
     def weights(self, values):
         return softmax(np.where(self.is_present, self.log_weights(values), -1e9), axis=1)
@@ -128,11 +115,8 @@ class Trials:
 
 def split(constants):
     """Return the priors by opinion, and the other coefficients."""
-    priors = {}
-    for key, value in constants.items():
-        name, _, part = key.rpartition(": ")
-        priors.setdefault(name, {})[part] = value
-    return priors, priors.pop("")
+    priors = {name: value for name, value in constants.items() if name not in START}
+    return priors, {name: value for name, value in constants.items() if name in START}
 
 
 def _margins_of(trial, names):

@@ -16,7 +16,7 @@ from peakspread.model.members.boosting import Boosting
 from peakspread.model.members.forest import ExtraTrees
 from peakspread.model.members.kernel_ridge import LearnedKernelRidge
 from peakspread.model.members.logistic import LogisticRegression as Logistic
-from peakspread.model.members.member import Opinion, Prior
+from peakspread.model.members.member import Opinion
 from peakspread.model.members.mixture import GaussianMixture
 from peakspread.model.splits import stratified_folds, stratified_sample
 from peakspread.model.student.prototypes import Prototypes
@@ -114,7 +114,7 @@ def test_weights_follow_the_held_out_labels_and_hopeless_opinions_get_none():
     training = training_set_of(X, XOR, 400)
     good = opinion_of(ExtraTrees(), training)
     bad = good._replace(held_out=good.held_out[:, ::-1])
-    priors = {"first": Prior(), "second": Prior()}
+    priors = {"first": 0, "second": 0}
     assert weigh({"first": good, "second": bad}, priors, training) == {"first": 1}
     assert weigh({"first": bad, "second": good}, priors, training) == {"second": 1}
     assert weigh({"first": good, "second": good}, priors, training) == {"first": 0.5, "second": 0.5}

@@ -49,7 +49,7 @@ def assert_same_up_to_a_power(shares, potentials):
 
 @quick
 @given(seeds)
-def test_diffusions_and_their_held_out_results_match_dense_refits(structure, seed):
+def test_diffusion_and_its_held_out_results_match_dense_refits(structure, seed):
     training = random_labels(structure, seed)
     graph = structure.cluster_graphs[-1]
     links = (graph.links + graph.links.T).toarray().astype(float)
@@ -60,18 +60,12 @@ def test_diffusions_and_their_held_out_results_match_dense_refits(structure, see
     def balanced(kept):
         return green[:, training.clusters[kept]] @ (targets.masses(kept) / targets.masses(kept).sum(axis=0))
 
-    def fitted(kept):
-        among = green[np.ix_(training.clusters[kept], training.clusters[kept])]
-        noisy = among + diffusion.LABEL_NOISE * np.diag(among.diagonal() / targets.weights[kept])
-        return green[:, training.clusters[kept]] @ np.linalg.solve(noisy, targets.dense(kept))
-
     sources = targets.masses_by_group(training.clusters, len(green)) / targets.class_masses
     vertices = diffusion.Vertices(np.arange(len(green)), np.arange(len(green)))
-    opinions = diffusion.solve_graph(graph, vertices, training, sources)
-    for opinion, slow in zip(opinions, [balanced, fitted], strict=True):
-        assert_same_up_to_a_power(opinion.of_clusters, slow(everyone))
-        refits = np.array([slow(everyone[everyone != i])[training.clusters[i]] for i in everyone])
-        assert_same_up_to_a_power(opinion.held_out, refits)
+    opinion = diffusion.diffuse(graph, vertices, training, sources)
+    assert_same_up_to_a_power(opinion.of_clusters, balanced(everyone))
+    refits = np.array([balanced(everyone[everyone != i])[training.clusters[i]] for i in everyone])
+    assert_same_up_to_a_power(opinion.held_out, refits)
 
 
 @quick

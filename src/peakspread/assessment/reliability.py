@@ -25,9 +25,6 @@ class CurvePrior(NamedTuple):
 
     mean: Array  # (2,)
     precision: Array  # (2, 2)
-    # Held-out results come from models that lack some labels. The final model's coefficients are larger by
-    # this.
-    final_gain: float = 1.0
 
 
 class Curve(NamedTuple):
@@ -95,7 +92,7 @@ def fit_curve(inputs: Array, hits: Array, prior: CurvePrior, weights: Array | fl
         coefficients += step / max(1, longest)
         if longest < 1e-3:
             break
-    return Curve(prior.final_gain * coefficients, covariance)
+    return Curve(coefficients, covariance)
 
 
 def with_confidence(probabilities: Array, confidence: Array) -> Array:

@@ -17,15 +17,13 @@ from peakspread.numerics.probabilities import fade
 class Coefficients(NamedTuple):
     """`curve_prior` shows what each does."""
 
-    intercept: float = 0
     slope: float = 0
     slope_growth: float = 0
     singleton_intercept: float = 0
     singleton_slope: float = 0
-    singleton_in_plane: float = 0
+    singleton_low_dimension: float = 0
     intercept_precision: float = 0
     slope_precision: float = 0
-    final_gain: float = 0
 
 
 class Calibration(NamedTuple):
@@ -44,22 +42,19 @@ class Calibration(NamedTuple):
 
 
 def curve_prior(
-    n_classes: int, labels_a_class: float, in_plane: bool, fitted: Coefficients | None = None
+    n_classes: int, labels_a_class: float, is_low_dimensional: bool, fitted: Coefficients | None = None
 ) -> CurvePrior:
     """What is expected of the curve before any label is held out.
 
-    With one label a class the ensemble is far less often right than it is sure, except `in_plane`: in so few
-    dimensions, gaps between classes are plain to see.
+    With one label a class the ensemble is far less often right than it is sure, except in few dimensions,
+    where gaps between classes are plain to see. That effect fades quickly with more labels.
     """
     fitted = fitted or Coefficients(**constants.RELIABILITY)
-    usual = np.array([fitted.intercept, fitted.slope + fitted.slope_growth * np.log(max(n_classes / 2, 1))])
-    with_singletons = np.array(
-        [fitted.singleton_intercept + fitted.singleton_in_plane * in_plane, fitted.singleton_slope]
-    )
+    usual = np.array([0, fitted.slope + fitted.slope_growth * np.log(max(n_classes / 2, 1))])
+    singleton_intercept = fitted.singleton_intercept + fitted.singleton_low_dimension * is_low_dimensional
+    with_singletons = np.array([singleton_intercept, fitted.singleton_slope])
     mean = usual + (with_singletons - usual) / max(labels_a_class, 1) ** 2
-    return CurvePrior(
-        mean, np.diag([fitted.intercept_precision, fitted.slope_precision]), 1 + fitted.final_gain
-    )
+    return CurvePrior(mean, np.diag([fitted.intercept_precision, fitted.slope_precision]))
 
 
 def usual_confidence(probabilities: Array) -> Array:

@@ -1,38 +1,26 @@
-"""temp"""
+"""The learner's fitted constants. Do not edit them: `python -m benchmarks.tuning` writes them.
 
-PRIORS = {
-    "density diffusion": {"base": -0.35, "growth": -0.55, "singletons": 0.2},
-    "density kernel ridge": {"base": -1.3, "growth": 0.3, "singletons": -0.3},
-    "mutual diffusion": {"base": -0.6, "growth": 0.45, "singletons": 0.3},
-    "mutual kernel ridge": {"base": -0.7, "growth": 0.3, "singletons": -1.6},
-    "forest": {"base": 1.95, "growth": -0.3, "singletons": -0.75},
-    "boosting": {"base": 0.55, "growth": 0.2},
-    "kernel ridge": {"base": 1.2, "growth": -0.55, "singletons": 0.55},
-    "logistic": {"base": 0.2, "growth": 0.25},
-    "mixture": {"singletons": 1.5},
-    "self-training": {"base": 3.5, "growth": -0.5, "singletons": 1.0},
-}
+A constant that is not listed is 0: the held-out data sets did not need it.
+"""
+
+# Each opinion's log weight before any evidence.
+PRIORS = {"density diffusion": -0.8, "forest": 1.08}
+
+# `weighting.Coefficients`
 WEIGHTING = {
-    "likelihood": 4.5,
-    "breadth": 3.0,
-    "label_power": 0.32,
-    "singleton_fit": 6.0,
-    "density_cut": 1.1,
-    "mutual_cut": 4.5,
-    "cut_power": 0.67,
-    "skill_power": 2.7,
-    "uneven_power": 5.0,
-    "uneven_in_plane": -5.0,
-    "graph_in_plane": 1.4,
+    "likelihood": 1.28,
+    "label_power": 0.45,
+    "density_cut": 1.09,
+    "mutual_cut": 0.17,
+    "mutual_cut_in_one_unit": 2.08,
+    "skill_power": 1.34,
 }
+
+# `calibration.Coefficients`
 RELIABILITY = {
-    "intercept": -0.15,
-    "slope": 1.2,
-    "slope_growth": 0.3,
-    "singleton_intercept": -0.7,
-    "singleton_slope": 0.55,
-    "singleton_in_plane": 1.8,
-    "intercept_precision": 2.0,
-    "slope_precision": 3.0,
-    "final_gain": 0.05,
+    "slope": 1.17,
+    "singleton_slope": 0.79,
+    "singleton_low_dimension": 1.56,
+    "intercept_precision": 3.04,
+    "slope_precision": 2.09,
 }

@@ -9,21 +9,19 @@ import numpy as np
 
 from peakspread.model.class_shares import class_factors
 from peakspread.model.members import MEMBERS
-from peakspread.model.members.member import Model, Opinion, Prior
+from peakspread.model.members.member import Model, Opinion
 from peakspread.model.smoothing import smooth, smooth_held_out
 from peakspread.model.training_set import TrainingSet
 from peakspread.model.weighting import weigh
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.probabilities import mean_of_rows, normalized
 from peakspread.numerics.threads import map_blocks
-from peakspread.structure.neighbors import FEW_COLUMNS
 from peakspread.structure.placed_rows import PlacedRows
 
 # The labels count as settled if at least so many are held out, none of them is missed, and the mean row is
 # this sure.
 SETTLING_LABELS = 8
 SETTLING_PROBABILITY = 0.98
-SETTLING_COLUMNS = FEW_COLUMNS
 BLOCK_ROWS = 1000
 
 
@@ -85,7 +83,7 @@ def fit_members(training: TrainingSet) -> tuple[dict[str, Opinion], dict[str, fl
     members = [member for member in MEMBERS if member.applies(training)]
     members = [member for member in members if member.suffices(training)][:1] or members
     opinions: dict[str, Opinion] = {}
-    priors: dict[str, Prior] = {}
+    priors: dict[str, float] = {}
     consensus = None
     for stage in sorted({member.stage for member in members}):
         for member in (member for member in members if member.stage == stage):
@@ -126,7 +124,7 @@ def _weighted_sum(opinions: Mapping[str, Opinion], weights: Mapping[str, float])
 
 def _is_settled(consensus: Opinion, training: TrainingSet) -> bool:
     """Whether further members would only cost time."""
-    if len(training.held_out) < SETTLING_LABELS or training.rows.design_matrix.shape[1] > SETTLING_COLUMNS:
+    if len(training.held_out) < SETTLING_LABELS:
         return False
     mean_probability = np.average(consensus.of_clusters.max(axis=1), weights=training.structure.cluster_sizes)
     is_right = consensus.held_out.argmax(axis=1) == training.targets.classes[training.held_out]

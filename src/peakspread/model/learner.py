@@ -22,8 +22,6 @@ from peakspread.model.training_set import TrainingSet, make_training_set
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.probabilities import best_classes, normalized
 from peakspread.numerics.sampling import spread_rows
-from peakspread.structure.neighbors import FEW_COLUMNS
-from peakspread.structure.space import Space
 from peakspread.structure.structure import Structure
 
 SAMPLE_SIZE = 2000  # pool rows that stand for the table in the estimates
@@ -54,8 +52,7 @@ class Fit:
     @property
     def scaled(self) -> bool:
         """Whether the number columns were brought to one scale."""
-        space = self.structure.index.space
-        return isinstance(space, Space) and space.numbers.scaling.compress
+        return self.structure.is_scaled
 
     @cached_property
     def labeling(self) -> Labeling:
@@ -145,8 +142,8 @@ def learn(structure: Structure, examples: Examples) -> Fit:
     has_names = len(examples.named_classes()) > 0
     # A name is worth several labels.
     labels_a_class = np.inf if has_names else len(training) / training.n_classes
-    in_plane = 0 < structure.points.shape[1] <= FEW_COLUMNS
-    reliabilities = fit_reliabilities(evidence, curve_prior(training.n_classes, labels_a_class, in_plane))
+    prior = curve_prior(training.n_classes, labels_a_class, structure.is_low_dimensional)
+    reliabilities = fit_reliabilities(evidence, prior)
     support = novelty.cluster_support(training).astype(np.float32)[structure.clusters.of_row]
     calibration = Calibration(reliabilities[0].curve.coefficients, support)
 

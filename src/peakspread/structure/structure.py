@@ -19,7 +19,9 @@ from peakspread.structure.embedding_graph import EmbeddingGraph, build_embedding
 from peakspread.structure.graph import Graph, ties
 from peakspread.structure.landmark_index import Anchors, LandmarkIndex
 from peakspread.structure.landmarks import Landmarks
+from peakspread.structure.neighbors import FEW_COLUMNS
 from peakspread.structure.placed_rows import PlacedRows
+from peakspread.structure.space import Space
 
 MAX_TIED_CLUSTERS = 2500
 
@@ -46,6 +48,22 @@ class Structure:
     def centers(self) -> Array:
         """The pool position of each cluster's density peak."""
         return np.asarray(self.landmarks.rows[self.clusters.centers])
+
+    @property
+    def is_low_dimensional(self) -> bool:
+        """Whether the landmarks fill their space so densely that gaps between classes are plain to see."""
+        return bool(0 < self.points.shape[1] <= FEW_COLUMNS)
+
+    @property
+    def is_scaled(self) -> bool:
+        """Whether the number columns had to be brought to one scale."""
+        space = self.index.space
+        return isinstance(space, Space) and space.numbers.scaling.compress
+
+    @property
+    def has_one_unit(self) -> bool:
+        """Whether all columns are numbers that needed no scaling, as coordinates and pixels are."""
+        return len(self.pool.blocks) == 1 and not self.is_scaled
 
     @cached_property
     def ties(self) -> tuple[Array, Array]:

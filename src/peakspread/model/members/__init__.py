@@ -1,7 +1,7 @@
 """The ensemble's members. A new one is a module here, with an entry in `MEMBERS`."""
 
 from peakspread.model.members.boosting import Boosting
-from peakspread.model.members.diffusion import GraphMembers
+from peakspread.model.members.diffusion import Diffusion
 from peakspread.model.members.forest import ExtraTrees
 from peakspread.model.members.kernel_ridge import LearnedKernelRidge
 from peakspread.model.members.logistic import LogisticRegression
@@ -12,7 +12,7 @@ from peakspread.model.members.self_training import SelfTraining
 
 MEMBERS: tuple[Member, ...] = (
     OnlyClass(),
-    GraphMembers(),
+    Diffusion(),
     ExtraTrees(),
     Boosting(),
     LearnedKernelRidge(),

@@ -28,14 +28,6 @@ class Model(Protocol):
         """Undo `to_arrays`, and raise InputError unless the arrays fit the `dimensions`."""
 
 
-class Prior(NamedTuple):
-    """A member's log weight before any evidence. It also offsets how well its kind scores by construction."""
-
-    base: float = 0.0
-    growth: float = 0.0  # with the logarithm of the number of labels
-    singletons: float = 0.0  # with the share of the classes that have only one label
-
-
 class Opinion(NamedTuple):
     """What a fitted member says. Each array holds probabilities, with a column for each class.
 
@@ -85,6 +77,9 @@ class Member(ABC):
         `consensus` is the weighted average of the earlier stages.
         """
 
-    def prior(self, name: str) -> Prior:
-        """The prior of its opinion of this `name`. It is neutral until `benchmarks.tuning` has fitted one."""
-        return Prior(**constants.PRIORS.get(name, {}))
+    def prior(self, name: str) -> float:
+        """The log weight of its opinion of this `name` before any evidence.
+
+        It is 0 until `python -m benchmarks.tuning` has fitted one.
+        """
+        return constants.PRIORS.get(name, 0.0)

@@ -24,7 +24,7 @@ LABEL_WEIGHT = 10.0  # a label counts as this many unlabeled rows
 SHRINKAGE = 0.02  # of the covariance toward a sphere
 # Real classes are no Gaussians, so the model is surer than it should be, the more so the more dimensions.
 # Unless its logits are tempered, EM only confirms its start.
-UNTEMPERED_DIMENSIONS = 8
+FEW_DIMENSIONS = 8  # up to here they are not
 FINAL_TEMPERING = 0.7
 MIN_MARGIN = (
     4.0  # in nats, of a typical row. Tempering classes that are harder to tell apart would merge them
@@ -75,16 +75,12 @@ class GaussianMixture(Member):
         model = LinearInPoints(gaussians.coefficients.astype(np.float32), intercepts.astype(np.float32))
 
         held_out = _without_own_label(gaussians, labeled, training)
-        has_few_labels = len(training) < MANY_LABELS * training.n_classes and unlabeled.shape[1] > FEW
-        strict = (
-            partial(_cross_validate, unlabeled, labeled, sampled_labels, training) if has_few_labels else None
-        )
+        has_few_labels = len(training) < MANY_LABELS * training.n_classes
+        leaks = has_few_labels and unlabeled.shape[1] > FEW_DIMENSIONS
+        strict = partial(_cross_validate, unlabeled, labeled, sampled_labels, training) if leaks else None
         return {
             "mixture": Opinion(model.probabilities(training.centers), held_out, model, strict_held_out=strict)
         }
-
-
-FEW = 3
 
 
 def _without_own_label(gaussians: _Gaussians, labeled: Array, training: TrainingSet) -> Array:
@@ -104,8 +100,8 @@ def _without_own_label(gaussians: _Gaussians, labeled: Array, training: Training
 def _cross_validate(unlabeled: Array, labeled: Array, sampled_labels: Array, training: TrainingSet) -> Array:
     """Fit afresh without each fold, and return the held-out results.
 
-    A label also draws unlabeled rows into its class, which only a start without it undoes. Each unlabeled row
-    therefore starts in the class of its nearest remaining label.
+    In many dimensions a label also draws unlabeled rows into its class, which only a start without it undoes.
+    Each unlabeled row therefore starts in the class of its nearest remaining label.
     """
     folds = stratified_folds(training.targets.classes, N_FOLDS)
     masses = training.targets.masses(sampled_labels)
@@ -136,7 +132,7 @@ def _fit_gaussians(unlabeled: Array, responsibilities: Array, labeled: Array, ma
     scatter = unlabeled.T @ unlabeled + (labeled.T * masses.sum(axis=1)) @ labeled
     labeled_sums = labeled.T @ masses
     labeled_sizes = masses.sum(axis=0)
-    tempering = min(1, (UNTEMPERED_DIMENSIONS / n_components) ** 0.25)
+    tempering = min(1, (FEW_DIMENSIONS / n_components) ** 0.25)
     for step in range(N_STEPS):
         sizes = np.einsum("ij->j", responsibilities, dtype=float) + labeled_sizes + 1e-9
         means = (unlabeled.T @ responsibilities + labeled_sums) / sizes
