@@ -1,4 +1,9 @@
-"""What the ensemble asks of a member, and what it gets back."""
+"""What the ensemble asks of a member, and what it gets back.
+
+*Landmarks* are the sampled rows that the graphs link, and a *cluster* is a small group of landmarks around a
+center. The *held-out* rows are the labeled rows in `TrainingSet.held_out`. A member learns from them, but
+also predicts each as if it had no label, which shows how good the member is.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -39,17 +44,18 @@ class Opinion(NamedTuple):
     held_out: Array  # (n_held_out, n_classes): for each held-out row, as if it had no label
     model: Model | None = None
     residuals: Array | None = None  # (n_landmarks, n_classes): what the model misses at each landmark
-    strict_held_out: Callable[[], Array] | None = (
-        None  # a costlier `held_out` that leaks less, for the estimates
-    )
-    relevance: Array | None = (
-        None  # (n_design,) how much each design column matters, if the member learned that
-    )
+    # Works out a costlier `held_out`, on which a row's own label has less effect. The estimates use it.
+    strict_held_out: Callable[[], Array] | None = None
+    # (n_design,) how much each column of the design matrix matters, if the member learned that.
+    relevance: Array | None = None
     balances_classes: bool = False  # it has already set the classes' shares of the table
 
 
 class Stage(IntEnum):
-    """Members are fitted stage by stage. If the labels are settled after one, the later ones are skipped."""
+    """Members are fitted stage by stage.
+
+    Later stages are skipped once the average is sure of nearly all rows, and misses no held-out label.
+    """
 
     GRAPH = 1  # cheap members that need only the graph, and so also serve a matrix of distances
     COLUMNS = 2  # members that read the rows' columns
@@ -67,14 +73,14 @@ class Member(ABC):
         return True
 
     def suffices(self, training: TrainingSet) -> bool:
-        """Whether it needs no other member beside it."""
+        """Whether it needs no other member beside it. The first that says so is fitted alone."""
         return False
 
     @abstractmethod
     def fit(self, training: TrainingSet, consensus: Opinion | None) -> dict[str, Opinion]:
         """Return its opinion by name, or several that share their work.
 
-        `consensus` is the weighted average of the earlier stages.
+        `consensus` is the weighted average of the earlier stages, and None in the first.
         """
 
     def prior(self, name: str) -> float:

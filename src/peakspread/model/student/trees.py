@@ -1,4 +1,8 @@
-"""A few trees that imitate the ensemble. They suit columns that each mean something."""
+"""A few regression trees that imitate the ensemble. They suit tables of measurements and categories.
+
+A row's *votes* are its probability of each class, and then the probability that it is *unusual*: far from
+the labels or from all other rows. The student leaves unusual rows to the ensemble.
+"""
 
 from typing import NamedTuple
 
@@ -16,6 +20,8 @@ BOUNDS_SLACK = 0.1  # of a column's range
 
 
 class FewTrees(NamedTuple):
+    """Gives each row of a design matrix the mean of its leaves' votes."""
+
     trees: Trees
     n_classes: int
     bounds: Array  # (2, n_design): the trees know nothing of rows outside these
@@ -34,6 +40,7 @@ class FewTrees(NamedTuple):
         is_best = probabilities.argmax(axis=1)[:, None] == np.arange(n_classes)
         rough = np.round(4 * probabilities) / 4 * is_best
         grown = grow_imitation(X, np.column_stack([rough, votes[:, -1]]))
+        # The leaves hold the mean of their rows' exact votes, not of the rough ones.
         trees = averaging(grown, votes * (votes >= MIN_VOTE))
         slack = BOUNDS_SLACK * np.ptp(X, axis=0)
         return FewTrees(trees, n_classes, np.array([X.min(axis=0) - slack, X.max(axis=0) + slack]))
@@ -56,8 +63,9 @@ class FewTrees(NamedTuple):
         return FewTrees(trees, dimensions.n_classes, floats(arrays["bounds"], 2, dimensions.n_design))
 
 
-def grow_imitation(X: Array, table: Array) -> list[Tree]:
-    """Grow trees that predict the rows of `table` from those of `X`."""
+def grow_imitation(X: Array, outputs: Array) -> list[Tree]:
+    """Grow trees that predict (n_rows, n_outputs) `outputs` from `X`. Their leaves hold no values yet."""
     grower = Grower(X, Growth(min(2 + X.shape[1] // 3, 12), n_cuts=4, max_depth=14, least_weight=3))
-    targets = with_weights(table @ sketch(table.shape[1]), np.ones(len(X)))
+    # Splits are judged on a short random projection of many outputs, which is quicker.
+    targets = with_weights(outputs @ sketch(outputs.shape[1]), np.ones(len(X)))
     return map_each(lambda seed: grower.grow(targets, np.arange(len(X)), seed), range(N_TREES))

@@ -3,8 +3,11 @@
 The components' variances show one of three cases.
 
 - A few components stand above a flat *noise floor*. Each is then weighed by its share of signal.
-- There is no floor and the table is wide. The components that hold most of the variance are kept.
+- There is no floor and the table has `WIDE` or more columns. The components that hold most of the variance
+  are kept.
 - There is no floor and the table is narrow. Its columns serve as they are.
+
+A projection keeps at least `WIDE` components, if there are so many.
 """
 
 import math
@@ -17,13 +20,13 @@ from peakspread.numerics.arrays import Array, Matrix
 from peakspread.numerics.threads import map_blocks
 from peakspread.structure.space.scaling import WIDE
 
-MAX_COMPONENTS = 128
+MAX_COMPONENTS = 128  # a table with more columns than this is always projected
 MIN_COLUMNS = 6  # with fewer columns, or fewer rows, noise cannot be told from signal
 MIN_ROWS = 30
 KEPT_VARIANCE = 0.85
 NOISE_COMPONENTS = 8  # kept beyond those above the floor
 EDGE_TOLERANCE = 1.1  # a sample's noise may reach a little past its theoretical edge
-MANY_FACTORS = 8  # equally strong components; fewer than this is a shape, not a spread of topics
+MANY_FACTORS = 8  # the variance counts as spread out if it is worth more equally strong components than this
 WHITENING_POWER = -1 / 8  # of a component's variance; −1/2 would make all equal
 OVERSAMPLING = 16  # more directions than are wanted make the wanted ones more exact
 
@@ -38,7 +41,8 @@ class Components(NamedTuple):
 def fit_components(sample: Matrix, mean: Array, max_components: int) -> Components | None:
     """Return the weighted directions to measure along, or None if the columns serve as they are.
 
-    `sample` is float32, dense or sparse, of shape (n_rows, n_columns). `mean` is its mean row.
+    `sample` is float32, dense or sparse, of shape (n_rows, n_columns). `mean` is its mean row. At most
+    `max_components` directions are sought.
     """
     n_rows, n_columns = sample.shape
     must_reduce = n_columns > MAX_COMPONENTS  # later steps take time cubic in the columns
@@ -51,7 +55,8 @@ def fit_components(sample: Matrix, mean: Array, max_components: int) -> Componen
     if n_rows < MIN_ROWS:  # too few to tell noise by, so every distance between them is kept
         return Components(basis, many_factors=False)
 
-    may_have_more = len(variances) in (max_components, n_rows - 1)  # than were sought, or than the rows show
+    # If the search reached its limit, or the rows allow no more, the table may vary in further directions.
+    may_have_more = len(variances) in (max_components, n_rows - 1)
     rank = n_columns if may_have_more else len(variances)
     if floor := _noise_floor(variances, total, n_rows, rank):
         return _denoised(variances, basis, floor)
@@ -65,7 +70,7 @@ def _denoised(variances: Array, basis: Array, floor: float) -> Components:
     n_signal = int(np.sum(variances > floor))
     n_kept = min(len(variances), max(WIDE, n_signal + NOISE_COMPONENTS))
     # Noise keeps some weight, the more the fewer components there are: classes can differ in a direction
-    # without adding variance to it.
+    # without adding variance to it. The least share is a half up to five components, and under 1% at `WIDE`.
     least_share = min(0.5, 16 / n_kept**2)
     shares = np.maximum(1 - floor / variances[:n_kept], least_share)
     return Components(basis[:, :n_kept] * np.sqrt(shares), many_factors=False)
