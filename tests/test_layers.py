@@ -9,8 +9,11 @@ import pytest
 
 SOURCE = Path(__file__).parent.parent / "src"
 MODULES = {".".join(path.relative_to(SOURCE).with_suffix("").parts): path for path in SOURCE.rglob("*.py")}
+LEARNER = ["numerics", "features", "structure", "assessment", "model", "goals"]
+# From the bottom up. A module may import from its own floor and from those below.
 FLOORS = [
-    "errors atomic progress numerics features structure assessment model goals",
+    "errors atomic progress",
+    *LEARNER,
     "machine sources embedding",
     "columns labels",
     "predictor model_file job",
@@ -51,10 +54,26 @@ def test_imports_point_down():
         ("peakspread.structure.neighbors.__init__", "from ...baselines import LGC"),
         ("peakspread.estimators.labels", "def late():\n    import peakspread.cli.main"),
         ("peakspread.columns.choice", "from peakspread import plot"),
+        ("peakspread.numerics.trees", "from peakspread.features import Features"),
+        ("peakspread.features.block", "from peakspread.structure.graph import Graph"),
+        ("peakspread.structure.graph", "from peakspread.assessment import Interval"),
+        ("peakspread.assessment.accuracy", "from peakspread.model.learner import Fit"),
+        ("peakspread.model.learner", "from peakspread.goals import choose_goal"),
     ],
 )
 def test_an_upward_import_is_noticed(module, source):
     assert upward_imports(module, source)
+
+
+def test_the_assessment_works_on_arrays_alone():
+    names = [
+        name
+        for module, path in MODULES.items()
+        if module.startswith("peakspread.assessment.")
+        for name in imported_names(module, path.read_text("utf-8"))
+    ]
+    assert names
+    assert [name for name in names if name.startswith(("peakspread.features", "peakspread.structure"))] == []
 
 
 def find_cycle(sources):
@@ -97,6 +116,6 @@ def test_a_cycle_is_noticed(sources):
 
 def test_the_learner_neither_prints_nor_opens_files():
     for module, path in MODULES.items():
-        if module.split(".")[1] in ("numerics", "features", "structure", "assessment", "model", "goals"):
+        if module.split(".")[1] in LEARNER:
             nodes = ast.walk(ast.parse(path.read_text("utf-8")))
             assert not {node.id for node in nodes if isinstance(node, ast.Name)} & {"print", "open"}, module
