@@ -184,7 +184,7 @@ def print_tables(runs):
     judged = (pl.col("Labels") == "suggested") & (pl.col("Count") == 100)
     good = pl.col("Right").filter(judged).mean().over("Set") >= 0.9
     for title, (ways, columns) in TABLES.items():
-        # Labels can only be told from slips on sets that 100 suggested labels get 90% right.
+        # Right labels can only be told from wrong ones on sets that 100 suggested labels get 90% right.
         chosen = runs.filter(good) if title == "Suspects" else runs
         means = chosen.group_by("Labels", "Count").agg(pl.col(columns).cast(float).mean() * 100).sort("Count")
         rows = [

@@ -27,7 +27,7 @@ class Machine(NamedTuple):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """The context in which to call the stages."""
+        """The context in which to call the learner."""
         check_device(self.device)
         if not isinstance(self.n_jobs, Integral | None) or self.n_jobs == 0:
             raise InputError(f"n_jobs must be None or a non-zero integer, not {self.n_jobs!r}.")
