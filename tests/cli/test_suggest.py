@@ -50,7 +50,7 @@ def test_two_rounds_survive_a_spreadsheet(cli, unlabeled):
     book = openpyxl.load_workbook("two.xlsx")
     second = [row.value for row in book.active["A"][1:]]
     for row, label, *_ in book.active[2:4]:  # the last is left empty
-        label.value = EXPECTED[row.value - 1].upper()
+        label.value = EXPECTED[row.value - 1].title()
     book.save("two.xlsx")
 
     result = cli.table("label", "in.csv", "--labels", "one.csv", "two.xlsx")

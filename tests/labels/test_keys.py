@@ -124,6 +124,12 @@ def test_rows_stay_when_a_spreadsheet_drops_digits_or_a_column_goes(identifier):
     cells = people(identifier)
     saved = cells.with_columns(pl.col("share").round(7), pl.col("seen").dt.strftime("%m/%d/%y %H:%M"))
     assert found(cells, saved) == found(cells, cells.drop("town")) == ROWS.tolist()
+    assert found(cells, saved.reverse()) == found(cells, cells.drop("town").reverse()) == (39 - ROWS).tolist()
+
+
+def test_the_columns_that_are_left_must_tell_the_rows_apart():
+    cells = people().select("income", source=pl.lit("web"))
+    assert found(cells, cells.rename({"income": "pay"})[1:]) == [-1] * 10
 
 
 @pytest.mark.parametrize("identifier", ["words", "numbers"])
@@ -138,6 +144,12 @@ def test_other_data_with_the_same_identifiers_takes_the_users_word(identifier):
     other = cells.with_columns(pl.col("income", "share") / 2, pl.col("seen").reverse())
     assert found(cells, other) == [-1] * 10
     assert found(cells, other, id_column="id") == ROWS.tolist()
+
+
+@pytest.mark.parametrize("identifier", ["words", "numbers"])
+def test_a_value_that_all_rows_share_confirms_no_identifier(identifier):
+    cells = people(identifier).select("id", "income", source=pl.lit("web"))
+    assert found(cells, cells.with_columns(pl.col("income") + 1)) == [-1] * 10
 
 
 @pytest.mark.parametrize("name", ["id", "Unnamed: 0"])

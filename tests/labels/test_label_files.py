@@ -181,6 +181,20 @@ def test_identifiers_that_may_not_be_the_same_are_asked_about(given):
         given(CUSTOMERS, labels.replace("client", "client_id"))
 
 
+def test_numbers_from_one_under_a_name_are_no_saved_index(given):
+    table = pl.DataFrame({"customer_id": [3, 1, 2], "x": 0.5})
+    with pytest.raises(InputError, match=r"'Kunde' of labels1.csv may hold the 'customer_id'"):
+        given(table, "Kunde,label\n1,a\n2,b\n3,c\n")
+    assert given(table, ",label\n1,a\n2,b\n3,c\n").by_row == dict(enumerate("abc"))
+
+
+def test_texts_join_under_another_name_though_one_repeats(given):
+    texts = ["it broke", "thank you", "where is it", "thank you", "a refund please"]
+    table = pl.DataFrame({"text": texts})
+    labels = pl.DataFrame({"sentence": texts, "label": ["a", None, "b", None, "c"]})
+    assert given(table, labels).by_row == given(table, labels.reverse()).by_row == {0: "a", 2: "b", 4: "c"}
+
+
 def test_an_identifier_that_the_other_cells_contradict_is_asked_about(given):
     table = pl.DataFrame({"id": [1, 2, 3], "x": [2.5, 0.5, 1.5]})
     labels = "id,x,label\n1,0.5,a\n2,1.5,b\n"

@@ -132,7 +132,13 @@ def test_a_large_majority_is_a_class(cli):
     table = pl.DataFrame(X).with_columns(label=y)
     table.write_csv("full.csv")
     table.with_columns(label=pl.when(pl.int_range(300) >= 10).then("label")).write_csv("partly.csv")
-    for arguments in (["partly.csv"], ["full.csv", "--save-model", "model.npz"]):
+    pl.concat([table] * 51).write_csv("large.csv")
+    for arguments in (
+        ["partly.csv"],
+        ["large.csv"],
+        ["full.csv", "--save-model", "model.npz"],
+        ["full.csv", "--report", "report.html"],
+    ):
         assert len(cli.summary("label", *arguments)["classes"]) == 3
 
 

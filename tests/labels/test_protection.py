@@ -76,6 +76,15 @@ def test_a_copy_of_our_output_is_replaced_whatever_its_time(cli, blobs, ending):
     assert Path(f"copy.{ending}").read_bytes() != Path(f"out.{ending}").read_bytes()
 
 
+def test_our_output_is_replaced_where_the_cache_cannot_be_written(cli, blobs, monkeypatch):
+    blobs().write_csv("in.csv")
+    monkeypatch.setenv("PEAKSPREAD_CACHE", str(Path("in.csv", "cache").resolve()))
+    for _ in range(2):
+        assert cli.run("label", "in.csv", "-o", "out.csv").status == 0
+    Path("out.csv").write_text(Path("out.csv").read_text().replace(",,cat", ",,dog", 1))
+    assert "may hold labels" in cli.refusal("label", "in.csv", "-o", "out.csv")
+
+
 def test_a_correction_that_keeps_the_size_and_the_time_is_noticed(cli, blobs):
     blobs().write_csv("in.csv")
     assert cli.run("label", "in.csv", "-o", "out.csv").status == 0

@@ -9,7 +9,7 @@ import pytest
 from peakspread import PeakSpreading
 from peakspread.errors import InputError
 from peakspread.labels.class_list import read_class_list
-from peakspread.labels.spelling import is_typo
+from peakspread.labels.doubts import doubt_of_typo, is_typo
 from peakspread.labels.vectors import read_labels
 
 
@@ -58,6 +58,18 @@ def test_spellings_that_may_be_two_classes_are_asked_about(given, cells):
     assert list(given(table_of(cells), classes=dict.fromkeys(lower)).by_row.values()) == lower
 
 
+def test_letter_case_is_compared_between_the_table_and_a_file(given):
+    def read(in_table, in_file):
+        return given(table_of([in_table, in_table, "wild", None]), f"row,label\n4,{in_file}\n")
+
+    for spellings in [("aabb", "AABB"), ("aa", "Aa"), ("CO", "Co")]:
+        with pytest.raises(InputError, match="differ only in letter case"):
+            read(*spellings)
+    with pytest.raises(InputError, match="'aabb' and 'Aabb' differ"):
+        given(table_of(["aabb", "AaCc", None]), "row,label\n3,Aabb\n")
+    assert read("red fox", "Red Fox").by_row[3] == read("red fox", "Red fox").by_row[3] == "red fox"
+
+
 @pytest.mark.parametrize(
     "pair",
     [
@@ -67,6 +79,8 @@ def test_spellings_that_may_be_two_classes_are_asked_about(given, cells):
         "dogg dog",
         "pupy puppy",
         "cta cat",
+        "tigr tiger",
+        "KITEN KITTEN",
         "spam, spam",
         "fox-cub fox_cub",
         "собка собака",
@@ -74,11 +88,13 @@ def test_spellings_that_may_be_two_classes_are_asked_about(given, cells):
 )
 def test_a_rare_typo_is_asked_about(pair):
     typed, meant = pair.split()
-    for n_typed, n_meant in [(1, 2), (2, 20)]:
-        with pytest.raises(InputError, match=f"{typed!r} may be a typo for {meant!r}"):
-            read_labels([typed] * n_typed + [meant] * n_meant, n_typed + n_meant)
-    for n_typed, n_meant in [(1, 1), (3, 9)]:
-        assert len(read_labels([typed] * n_typed + [meant] * n_meant, n_typed + n_meant).classes) == 2
+
+    def doubt(n_typed, n_meant):
+        return doubt_of_typo(read_labels([typed] * n_typed + [meant] * n_meant, n_typed + n_meant))
+
+    for counts in [(1, 3), (2, 20)]:
+        assert f"{typed!r} may be a typo for {meant!r}" in str(doubt(*counts))
+    assert doubt(1, 2) is doubt(3, 9) is None
 
 
 @pytest.mark.parametrize(
@@ -94,6 +110,17 @@ def test_a_rare_typo_is_asked_about(pair):
         "time|timer",
         "timer|time",
         "house|mouse",
+        "moose|mouse",
+        "walks|walk",
+        "ethane|methane",
+        "C2|C1",
+        "grade b|grade a",
+        "XII|XIII",
+        "factor vii|factor viii",
+        "AGU|AUG",
+        "Gln|Glu",
+        "Iris-virginica|Iris-versicolor",
+        "10-20|1020",
     ],
 )
 def test_look_alikes_that_are_classes(pair):
@@ -101,11 +128,14 @@ def test_look_alikes_that_are_classes(pair):
 
 
 def test_a_look_alike_is_a_class_once_it_is_listed(pets, cli):
-    X, truth, y = pets(("mouse", "cat", "moose"))
+    X, truth, y = pets(("planet", "cat", "plane"))
     y[5:15:3] = [None] * 4
     assert PeakSpreading(classes=truth[:3]).fit(X, y).transduction_.tolist() == truth
     pl.DataFrame(X).with_columns(label=pl.Series(y)).write_csv("in.csv")
-    assert "'moose' may be a typo for 'mouse'" in cli.refusal("label", "in.csv")
+    for arguments in ((X, y), ("in.csv", "label")):
+        with pytest.warns(UserWarning, match="'plane' may be a typo"):
+            assert PeakSpreading().fit(*arguments).transduction_.tolist() == truth
+    assert "'plane' may be a typo for 'planet'" in cli.refusal("label", "in.csv")
     assert cli.table("label", "in.csv", "--classes", *truth[:3])["predicted_label"].to_list() == truth
 
 

@@ -14,6 +14,7 @@ from peakspread.job import Job, Settings
 from peakspread.job.job import NO_LABELS
 from peakspread.job.summary import Summary
 from peakspread.labels.class_list import read_class_list
+from peakspread.labels.doubts import doubt_of_dominant_label, doubt_of_typo
 from peakspread.labels.given import GivenLabels
 from peakspread.labels.protection import check_replaceable, remember
 from peakspread.machine import Machine
@@ -49,12 +50,13 @@ def staged_outputs(options: Namespace) -> Iterator[dict[str | None, Path]]:
         for name, path in paths.items():
             check_replaceable(str(name))  # it may have been saved in the meantime
             if name != "-":
-                remember(path)
+                remember(path, str(name))
 
 
 def read_given(
     table: Table, options: Namespace, mostly_labeled: bool = False, page_classes: Collection[str] = ()
 ) -> GivenLabels:
+    """`page_classes` are the names in a store that the caller lays over the result. They are not doubted."""
     given = GivenLabels(
         table,
         options.label_column,
@@ -66,11 +68,19 @@ def read_given(
         notation=notation_of(options),
         skip_unmatched=options.skip_unmatched,
         mostly_labeled=mostly_labeled,
-        page_classes=page_classes,
     )
-    # A table that leaves nothing to label still serves to evaluate, or to save a model.
-    if given.doubt and not (mostly_labeled or vars(options).get("save_model")):
-        raise given.doubt
+    if given.classes:
+        return given
+    vouched = {*page_classes, *given.page_classes}
+    doubt = doubt_of_typo(given.labels, vouched)
+    # A table that leaves nothing to label still serves to evaluate, to report on, or to save a model.
+    needs_unlabeled_rows = not (
+        mostly_labeled or vars(options).get("report") or vars(options).get("save_model")
+    )
+    if needs_unlabeled_rows and options.unlabeled is None:
+        doubt = doubt or doubt_of_dominant_label(given.labels, given.n_rows, vouched)
+    if doubt:
+        raise doubt
     return given
 
 

@@ -20,7 +20,7 @@ from peakspread.estimators.inputs import read_rows_to_fit
 from peakspread.estimators.labeler import SavableLabeler
 from peakspread.estimators.limits import check_parameters
 from peakspread.estimators.matrices import read_pool
-from peakspread.estimators.targets import check_aligned, column_holding, warn_if_crowded
+from peakspread.estimators.targets import check_aligned, column_holding, warn_of_doubts
 from peakspread.job import Job, Settings
 from peakspread.job.base import Explanation
 from peakspread.job.classes import read_classes
@@ -262,8 +262,8 @@ class PeakSpreading(SavableLabeler):
             column = column_holding(labels, getattr(y, "name", None), table)
         if not len(labels.rows) and self.classes is None:
             raise InputError(NO_LABELS)
-        if self.unlabeled is None and self.classes is None:
-            warn_if_crowded(labels, table.count_rows())
+        if self.classes is None:
+            warn_of_doubts(labels, table.count_rows(), knows_markers=self.unlabeled is not None)
         return labels, column
 
     def _settings(self, label_column: str | None) -> Settings:

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from peakspread.errors import InputError
+from peakspread.labels.doubts import doubt_of_dominant_label, doubt_of_typo
 from peakspread.labels.labels import Labels
-from peakspread.labels.markers import doubt_of_dominant_label
 from peakspread.numerics.sampling import spread_rows
 from peakspread.sources.source import Source, is_dask
 from peakspread.sources.table import MemoryTable
@@ -27,9 +27,10 @@ def check_aligned(X: Any, y: Any) -> None:
         )
 
 
-def warn_if_crowded(labels: Labels, n_rows: int) -> None:
-    """A fully labeled table with very uneven classes is an ordinary training set, so this does not stop."""
-    if doubt := doubt_of_dominant_label(labels, n_rows):
+def warn_of_doubts(labels: Labels, n_rows: int, knows_markers: bool) -> None:
+    """Real classes may have close names or very uneven sizes, and a program cannot answer a question."""
+    dominant = None if knows_markers else doubt_of_dominant_label(labels, n_rows)
+    for doubt in filter(None, [doubt_of_typo(labels), dominant]):
         warnings.warn(str(doubt), stacklevel=4)
 
 

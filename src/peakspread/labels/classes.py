@@ -1,6 +1,6 @@
 """Turn the cells of label columns into classes, whichever way each is spelled."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -84,8 +84,7 @@ class Classes:
         names = list(code_of_name)
         if not listed_names:
             refuse_several(names)
-            for column in columns:
-                refuse_two_cases(_in_each_case(column.labels))
+            refuse_two_cases([column.labels for column in columns])
             dtypes = [run.dtype for column in columns if column.labels for run in column.runs]
             names = _typed(pl.Series(names, dtype=pl.String), dtypes).to_list()
         self.names = class_array(names)
@@ -113,14 +112,6 @@ def _names(counts: Counter[str], listed_names: Collection[Any]) -> dict[str, Any
         if listed_keys.count(key) == 1:
             name_of_key[key] = name
     return {text: exact.get(text.strip(), name_of_key[key]) for text, key in key_of.items()}
-
-
-def _in_each_case(counts: Counter[str]) -> list[Counter[str]]:
-    """For each name, the number of labels in each letter case."""
-    names: dict[str, Counter[str]] = defaultdict(Counter)
-    for text, count in counts.items():
-        names[text.strip().lower()][text.strip()] += count
-    return list(names.values())
 
 
 def _typed(names: pl.Series, dtypes: list[pl.DataType]) -> pl.Series:

@@ -1,7 +1,7 @@
 """The labels that the user gave: in the table, in files beside it, and in the page."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -17,12 +17,10 @@ from peakspread.labels.keys import KeyedTable
 from peakspread.labels.label_files import CHECK, LabelFile, read_label_file, verdicts_of
 from peakspread.labels.labels import Labels
 from peakspread.labels.ledger import Ledger
-from peakspread.labels.markers import doubt_of_dominant_label
 from peakspread.labels.overlay import Overlay
 from peakspread.labels.pairing import find_id_column
 from peakspread.labels.placing import Placer
 from peakspread.labels.snapshot import is_snapshot, read_snapshot
-from peakspread.labels.spelling import refuse_typos
 from peakspread.labels.store import Entry, LabelStore, is_store
 from peakspread.numerics.arrays import Array
 from peakspread.sources.names import matching
@@ -45,14 +43,11 @@ class GivenLabels:
         notation: Notation = Notation(),  # noqa: B008  (immutable)
         skip_unmatched: bool = False,
         mostly_labeled: bool = False,
-        page_classes: Collection[str] = (),
     ) -> None:
-        """`pictures` are columns that name files. In a `mostly_labeled` table a minority of -1 is a class.
-
-        `page_classes` are the names in a store that the caller lays over the result. They are no typos.
-        """
+        """`pictures` are columns that name files. In a `mostly_labeled` table a minority of -1 is a class."""
         self.classes = classes  # the listed ones, as the page has changed them
         self.lost: dict[str, int] = {}  # for a file, its labels of rows that the table does not have
+        self.page_classes: set[str] = set()  # the names that the page's stores and downloads use
         # With files of labels, `column` may name one that only they have.
         only_in_files = sources and column and not matching([column], table.columns)
         self.column = None if only_in_files else find_label_column(table.columns, column)
@@ -88,20 +83,12 @@ class GivenLabels:
         self.labels = Labels(self._annotations(files, columns))
         self.n_changed = self.labels.count_corrections()
         self.identifiers = self._identifiers(files)
-        # A question for callers that need rows to label.
-        self.doubt = (
-            None if classes or unlabeled is not None else doubt_of_dominant_label(self.labels, self.n_rows)
-        )
         if classes:
             self.labels = self.labels.within(classes)
 
-        vouched = set(page_classes)
         for source in from_page:
             entries = self._snapshot_entries(read[source]) if source in read else self._store_entries(source)
-            vouched |= self._lay_over(source, entries).named
-        if not classes:
-            counts = zip(self.labels.classes.tolist(), self.labels.counts().tolist(), strict=True)
-            refuse_typos(dict(counts), vouched)
+            self._lay_over(source, entries)
 
     def _confirm_column(self, own: LabelColumn, files: list[LabelFile], theirs: list[LabelColumn]) -> None:
         """Refuse a column that only its name makes the label column, where something speaks against that."""
@@ -115,15 +102,13 @@ class GivenLabels:
                 "labels",
                 f"label-column {self.column}",
             )
+        is_mostly_filled = 2 * own.labels.total() > self.n_rows
         known = set(class_keys(own.labels))
         for file, cells in zip(files, theirs, strict=True):
             name = file.labels.name
             has_other_name = not matching([name], [str(self.column)])
-            if (
-                2 * own.labels.total() > self.n_rows
-                and has_other_name
-                and set(class_keys(cells.labels)) - known
-            ):
+            has_other_classes = not known.issuperset(class_keys(cells.labels))
+            if is_mostly_filled and has_other_name and has_other_classes:
                 raise InputError(
                     f"Column {self.column!r} of {table.name} and {name!r} of {file.name} have different "
                     f"classes, so {self.column!r} may be a feature. Name the file's column if it is, and the "
@@ -180,11 +165,8 @@ class GivenLabels:
             cells = file.others
             if file.name in self._placer.in_order and cells.height >= self.n_rows:
                 distinct = [column.name for column in cells if column.n_unique() >= self.n_rows]
-                names = (
-                    matching([stated], cells.columns)
-                    if stated
-                    else (identifier_columns(cells) or distinct)[:1]
-                )
+                likeliest = (identifier_columns(cells) or distinct)[:1]
+                names = matching([stated], cells.columns) if stated else likeliest
                 if names:
                     return cells[: self.n_rows].select(names)
         if stated and not any(matching([stated], file.others.columns) for file in files):
@@ -206,7 +188,7 @@ class GivenLabels:
             self.lost[path] = ledger.n_lost
         return entries
 
-    def _lay_over(self, source: str, entries: list[Entry]) -> Overlay:
+    def _lay_over(self, source: str, entries: list[Entry]) -> None:
         overlay = Overlay(entries, self.labels, Voter(source, has_rounds=False))
         overlay.refuse_two_cases()
         if overlay.n_removed:
@@ -215,7 +197,7 @@ class GivenLabels:
             )
         self.labels = overlay.labels
         self.classes = overlay.listed(self.classes)
-        return overlay
+        self.page_classes |= overlay.named
 
 
 def _refuse_two_labels(file: LabelFile, labels: Annotations) -> None:

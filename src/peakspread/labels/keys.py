@@ -90,16 +90,13 @@ class Coverage(NamedTuple):
         n_groups = min(_GROUPS, len(self.content))
         return [self.content[group::n_groups] for group in range(n_groups)]
 
-    def compare(self, first: Keys, second: Keys) -> tuple[Array, int]:
-        """For each pair of keys the number of groups that differ, and how many groups are still whole."""
+    @property
+    def whole_groups(self) -> list[np.uint64]:
+        """For each group that has lost no column, the mask of its bits in `Keys.groups`."""
         groups = self.group_columns
         n_bits = 64 // max(len(groups), 1)
-        differences = first.groups ^ second.groups
-        n_differing = np.zeros(len(differences), np.int64)
-        whole = [at for at, columns in enumerate(groups) if None not in columns]
-        for at in whole:
-            n_differing += (differences >> np.uint64(at * n_bits)) & np.uint64(2**n_bits - 1) != 0
-        return n_differing, len(whole)
+        whole = (at for at, columns in enumerate(groups) if None not in columns)
+        return [np.uint64((2**n_bits - 1) << (at * n_bits)) for at in whole]
 
 
 @dataclass(frozen=True)
@@ -203,11 +200,8 @@ def are_numbers(cells: pl.Series) -> bool:
 
 def _numbers_rows(cells: pl.Series) -> bool:
     """Whether a column numbers the rows. It is an identifier for want of a better one, and never content."""
-    if (
-        cells.has_nulls()
-        or not (cells.dtype.is_integer() or cells.dtype == pl.String)
-        or not are_numbers(cells)
-    ):
+    may_be_whole = cells.dtype.is_integer() or cells.dtype == pl.String
+    if cells.has_nulls() or not (may_be_whole and are_numbers(cells)):
         return False
     numbers = as_text(cells).str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
     return are_row_numbers(cells.name, numbers, 1.0)

@@ -1,4 +1,8 @@
-"""Find the rows that the keys of a form or a store name, after the table has changed."""
+"""Find the rows that the keys of a form or a store name, after the table has changed.
+
+A key goes to the row with its identifier and its cells. Failing that, a key with an identifier goes to the
+row that has one of the two, and a key without one to the only row that has roughly its cells.
+"""
 
 import numpy as np
 import polars as pl
@@ -6,7 +10,7 @@ import polars as pl
 from peakspread.errors import InputError
 from peakspread.labels.digests import summed
 from peakspread.labels.keys import Coverage, KeyedTable, Keys, are_numbers
-from peakspread.labels.twins import rows_in_place, scan, share_out
+from peakspread.labels.twins import find_rows, share_out
 from peakspread.numerics.arrays import Array
 
 _MANY_LOST = 1 / 5  # of a file's labels
@@ -39,85 +43,95 @@ def refuse_many_lost(keyed: KeyedTable, source: str, n_lost: int, n_named: int) 
 def _locate(keyed: KeyedTable, coverage: Coverage, wanted: Keys, hints: Array) -> Array:
     if coverage.identifier is None and not coverage.content:  # it was all that they had, and may be renamed
         coverage = coverage._replace(identifier=keyed.identifier)
-    if coverage.identifier is None and not any(coverage.content):
+    if coverage.identifier is None and not coverage.whole_groups:
         return np.full(len(hints), -1)
     if coverage.identifier is None:
         wanted = wanted._replace(identifier=np.zeros_like(wanted.identifier))
 
-    # The table is searched only if a row has moved or changed.
-    rows = np.full(len(hints), -1)
-    inside, cells = rows_in_place(keyed.table, keyed.n_rows, hints)
-    in_place = keyed.keys(cells, coverage)
-    stayed = inside[_whole(in_place) == _whole(wanted)[inside]]
-    rows[stayed] = hints[stayed]
+    def digests_of(cells: pl.DataFrame) -> pl.DataFrame:
+        return _digests(keyed.keys(cells, coverage), coverage)
+
+    asked = _digests(wanted, coverage)
+    fallbacks = ["identifier", "content"] if coverage.identifier else ["rough"]
+    rows, found = find_rows(keyed.table, keyed.n_rows, digests_of, asked.select("whole", *fallbacks), hints)
     if (rows >= 0).all():
         return rows
-
-    def digests_of(cells: pl.DataFrame) -> pl.DataFrame:
-        return _frame(keyed.keys(cells, coverage))
-
-    sought = ["whole", "identifier", "content"] if coverage.identifier else ["whole"]
-    found = scan(keyed.table, digests_of, _frame(wanted).select(sought))
-    rows = share_out(rows, _whole(wanted), hints, found["whole"].to_numpy(), found["row"].to_numpy())
-    if coverage.identifier and (rows < 0).any():
-        rows = _by_identifier_or_content(keyed, coverage, wanted, hints, rows, found)
-
-    # A row that is where it was, and differs only as a spreadsheet rounds or by a lost column, is the same.
-    n_differing, n_groups = coverage.compare(in_place, wanted.take(inside))
-    same = inside[(n_differing == 0) & (in_place.identifier == wanted.identifier[inside])]
-    same = same[(rows[same] < 0) & ~np.isin(hints[same], rows)]
-    if n_groups:
-        rows[same] = hints[same]
-    return rows
+    if coverage.identifier is None:
+        # A spreadsheet has dropped digits, or a column is gone. What is left must still tell the row apart.
+        alike = _only_row(asked, found, "rough")["row"].to_numpy()
+        return np.where((rows < 0) & ~np.isin(alike, rows), alike, rows)
+    if _was_renumbered(coverage, asked, found, rows < 0):
+        moved = share_out(rows, wanted.content, hints, found["content"].to_numpy(), found["row"].to_numpy())
+        if n_moved := np.count_nonzero(moved != rows):
+            keyed.table.notes.append(
+                f"Column {coverage.identifier!r} has changed on {n_moved:,} labeled rows, "
+                "which were found by their content."
+            )
+            return moved
+    return _by_identifier(keyed, coverage, asked, found, rows)
 
 
-def _by_identifier_or_content(
-    keyed: KeyedTable, coverage: Coverage, wanted: Keys, hints: Array, rows: Array, found: pl.DataFrame
+def _was_renumbered(coverage: Coverage, asked: pl.DataFrame, found: pl.DataFrame, is_open: Array) -> bool:
+    """Whether most keys that fit no row whole have their cells in one row. A picture's name never counts."""
+    if coverage.identifier in coverage.content:
+        return True
+    # An identifier that is gone may only mean a deleted row, unless all of them are.
+    has_bearer = _only_row(asked, found, "identifier")["row"].to_numpy() >= 0
+    witnesses = is_open if is_open.all() else is_open & has_bearer
+    has_content = _only_row(asked, found, "content")["row"].to_numpy() >= 0
+    return bool(2 * has_content[witnesses].sum() > witnesses.sum())
+
+
+def _by_identifier(
+    keyed: KeyedTable, coverage: Coverage, asked: pl.DataFrame, found: pl.DataFrame, rows: Array
 ) -> Array:
-    """Place the keys that fit no row whole: by content if the rows were renumbered, else by identifier."""
+    """Fill each -1 in `rows` with the row that bears its identifier, if that is the same row corrected."""
     name = str(coverage.identifier)
     is_open = rows < 0
-    asked = _frame(wanted).select("identifier", "content")
-    copies = found.group_by("content").len("n_copies")
-    n_copies = (
-        asked.join(copies, "content", "left", maintain_order="left")["n_copies"].fill_null(0).to_numpy()
-    )
-    bearers = found.filter(pl.col("identifier") != 0, pl.col("identifier").is_unique())
-    bearers = asked.join(bearers, "identifier", "left", maintain_order="left")
-    bearer_rows = bearers["row"].fill_null(-1).to_numpy()
-    has_bearer = is_open & (bearer_rows >= 0)
+    bearers = _only_row(asked, found, "identifier")
+    is_alike = _are_alike(asked["rough"].to_numpy(), bearers["rough"].fill_null(0).to_numpy(), coverage)
 
-    # An identifier that is gone may only mean a deleted row, unless all of them are.
-    witnesses = is_open if is_open.all() else has_bearer
-    is_path = name in coverage.content
-    if is_path or (witnesses.any() and np.mean(n_copies[witnesses] == 1) > 0.5):
-        rows = share_out(rows, wanted.content, hints, found["content"].to_numpy(), found["row"].to_numpy())
-        if n_moved := np.count_nonzero(is_open & (rows >= 0)):
-            keyed.table.notes.append(
-                f"Column {name!r} has changed on {n_moved:,} labeled rows, which were found by their content."
-            )
-            return rows
-
-    if name == keyed.stated_identifier:
-        is_trusted = has_bearer
-    else:
-        bearer_keys = wanted._replace(groups=bearers["groups"].fill_null(0).to_numpy())
-        n_differing, n_groups = coverage.compare(bearer_keys, wanted)
-        is_alike = (n_differing <= max(1, n_groups // 4)) & (n_differing < n_groups)
-        if is_path or are_numbers(keyed.opening[name]):
-            is_trusted = has_bearer & is_alike & (n_copies == 0)
+    is_trusted = is_open & (bearers["row"].to_numpy() >= 0)
+    if name != keyed.stated_identifier:
+        may_be_given_anew = name in coverage.content or are_numbers(keyed.opening[name])
+        if may_be_given_anew:
+            is_trusted &= is_alike & ~asked["content"].is_in(found["content"].implode()).to_numpy()
         else:
-            is_trusted = has_bearer & (is_alike | (is_open.mean() < 0.5))
+            is_trusted &= is_alike | (is_open.mean() < 0.5)
     if is_trusted.any():
         keyed.table.notes.append(
             f"{is_trusted.sum():,} labeled rows have changed, and were found by their {name!r}."
         )
-    return np.where(is_trusted, bearer_rows, rows)
+    return np.where(is_trusted, bearers["row"].to_numpy(), rows)
 
 
-def _whole(keys: Keys) -> Array:
-    return summed([keys.identifier, keys.content], len(keys.content))
+def _are_alike(before: Array, now: Array, coverage: Coverage) -> Array:
+    """Whether few groups of each row have changed, and one has kept a value that most labeled rows lack."""
+    groups = coverage.whole_groups
+    n_changed = np.zeros(len(before), int)
+    has_evidence = np.zeros(len(before), bool)
+    for mask in groups:
+        is_kept = before & mask == now & mask
+        _, value_of, counts = np.unique(before & mask, return_inverse=True, return_counts=True)
+        n_changed += ~is_kept
+        has_evidence |= is_kept & (2 * counts[value_of] <= len(before))
+    return has_evidence & (n_changed <= max(1, len(groups) // 4))
 
 
-def _frame(keys: Keys) -> pl.DataFrame:
-    return pl.DataFrame({"whole": _whole(keys), **keys._asdict()})
+def _only_row(asked: pl.DataFrame, found: pl.DataFrame, digest: str) -> pl.DataFrame:
+    """For each asked key, the only found row that shares this digest. `row` is -1 for none or several."""
+    alone = found.filter(pl.col(digest) != 0, pl.col(digest).is_unique())
+    joined = asked.select(digest).join(alone, digest, "left", maintain_order="left")
+    return joined.with_columns(pl.col("row").fill_null(-1))
+
+
+def _digests(keys: Keys, coverage: Coverage) -> pl.DataFrame:
+    """`whole` covers the identifier and the content, and `rough` the groups that have lost no column."""
+    return pl.DataFrame(
+        {
+            "whole": summed([keys.identifier, keys.content], len(keys.content)),
+            "identifier": keys.identifier,
+            "content": keys.content,
+            "rough": keys.groups & sum(coverage.whole_groups, np.uint64(0)),
+        }
+    )

@@ -6,7 +6,6 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from peakspread.errors import InputError
-from peakspread.labels.labels import Labels
 from peakspread.sources.missing import MARKS, is_placeholder
 
 _WORDS_FOR_UNLABELED = re.compile(
@@ -15,8 +14,6 @@ _WORDS_FOR_UNLABELED = re.compile(
 )
 _LARGEST_UNSIGNED = [2**bits - 1 for bits in (8, 16, 32, 64)]  # what -1 becomes in such a type
 _MANY_ONES = 10
-_NEARLY_ALL = 0.9
-_NEXT_TO_ALL = 0.99
 
 
 class _Verdict(Enum):
@@ -63,14 +60,6 @@ def find_markers(counts: Mapping[str, int], n_rows: int, listed: Collection[str]
         if verdict is _Verdict.UNLABELED:
             markers.add(value)
     return markers
-
-
-def doubt_of_dominant_label(labels: Labels, n_rows: int) -> InputError | None:
-    """The question to ask if one label of three or more fills nearly all rows, and next to none lack one."""
-    counts = labels.counts()
-    if len(counts) < 3 or counts.max() < _NEARLY_ALL * n_rows or counts.sum() < _NEXT_TO_ALL * n_rows:
-        return None
-    return ambiguous(str(labels.classes[counts.argmax()]), int(counts.max()), n_rows)
 
 
 def ambiguous(value: str, count: int, n_rows: int) -> InputError:

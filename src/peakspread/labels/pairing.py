@@ -6,15 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from peakspread.columns.identifiers import identifier_columns, is_identifier_name
+from peakspread.columns.identifiers import identifier_columns
 from peakspread.errors import InputError
 from peakspread.labels.joining import join
 from peakspread.labels.keys import KeyedTable, are_numbers, find_identifier
 from peakspread.labels.label_files import CHECK, ROW, LabelFile
 from peakspread.sources.names import find_column, matching, plain_name
-from peakspread.sources.table import as_text
 
 Pairs = dict[str, str]  # the file's name for each of some columns of the table
+
+_SAVED_INDEX = ["column_1", "Unnamed: 0", "index"]  # pandas and R number the lines that they save
 
 
 def find_id_column(stated: str, columns: Sequence[str]) -> str:
@@ -26,17 +27,15 @@ def stated_pair(file: LabelFile, keyed: KeyedTable) -> Pairs:
     names = file.others.columns
     if keyed.id_column is None or not names:
         return {}
+    ours = matching([keyed.id_column], keyed.table.columns)
     theirs = matching([keyed.id_column], names)
-    if keyed.stated_identifier is None:
-        ours = _identifiers(keyed.opening)
-        return _pair_by_values(file, keyed, ours, theirs) if file.words(ROW) is None else {}
-    ours = [find_id_column(keyed.id_column, keyed.table.columns)]
-    if not theirs and file.words(ROW) is not None:
+    if ours and theirs:
+        return {find_id_column(keyed.id_column, ours): find_id_column(keyed.id_column, theirs)}
+    if file.words(ROW) is not None:
         return {}
-    if not theirs and len(names) == 1:
-        return {ours[0]: names[0]}
-    by_values = {} if theirs else _pair_by_values(file, keyed, ours, _identifiers(file.others))
-    return by_values or {ours[0]: find_id_column(keyed.id_column, names)}
+    if not ours:
+        return _pair_by_values(file, keyed, _identifiers(keyed.opening), theirs)
+    return _pair_by_values(file, keyed, ours, names) or {ours[0]: find_id_column(keyed.id_column, names)}
 
 
 def shared_columns(file: LabelFile, keyed: KeyedTable) -> Pairs:
@@ -62,7 +61,7 @@ def shared_columns(file: LabelFile, keyed: KeyedTable) -> Pairs:
 
 def _renamed_identifier(file: LabelFile, unshared: pl.DataFrame, keyed: KeyedTable) -> Pairs:
     """Words that both hold are one identifier. Numbers overlap by chance, so for them the user must say."""
-    theirs = [name for name in _identifiers(unshared) if not _is_saved_index(unshared[name])]
+    theirs = _identifiers(unshared.drop(matching(_SAVED_INDEX, unshared.columns)))
     pair = _pair_by_values(file, keyed, _identifiers(keyed.opening), theirs) if theirs else {}
     for our_name, their_name in pair.items():
         if are_numbers(unshared[their_name]) and not _agree_in_order(file, keyed, our_name, their_name):
@@ -98,18 +97,18 @@ def _agree_in_order(file: LabelFile, keyed: KeyedTable, our_name: str, their_nam
 
 
 def _identifiers(cells: pl.DataFrame) -> list[str]:
-    """The columns that may tell rows apart: identifiers, and other whole numbers that never repeat."""
+    """The columns that may tell rows apart, first those that plainly do."""
     found = identifier_columns(cells)
-    flat = (column for column in cells if column.name not in found and not column.dtype.is_nested())
-    return found + [column.name for column in flat if are_numbers(column) and column.is_unique().all()]
+    others = (column for column in cells if column.name not in found and not column.dtype.is_nested())
+    return found + [column.name for column in others if _may_identify(column)]
 
 
-def _is_saved_index(cells: pl.Series) -> bool:
-    """pandas and R number the lines that they save, from 0 or 1."""
-    if is_identifier_name(cells.name) or not are_numbers(cells):
-        return False
-    numbers = as_text(cells).str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
-    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+def _may_identify(cells: pl.Series) -> bool:
+    """Whether they are whole numbers that never repeat, or words or texts that mostly do not."""
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    if are_numbers(cells):
+        return len(distinct) == cells.count()
+    return 2 * len(distinct) > cells.count() and bool(identifier_columns(distinct.to_frame()))
 
 
 def _letters(name: str) -> str:

@@ -1,10 +1,12 @@
 """Keep an output from replacing labels that someone typed.
 
 No cell tells a corrected `predicted_label` from one of ours. So the cache keeps a digest of each table that
-we write, and a file with any other content counts as someone's work.
+we write, and a file with any other content counts as someone's work. Where the cache cannot be written, a
+hidden folder beside the table keeps the digest.
 """
 
 import hashlib
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -18,31 +20,39 @@ _NO_TABLES = (".html", ".htm", ".npz", ".png", ".svg", ".pdf")  # reports, model
 _START_BYTES = 2**16
 
 
-def remember(path: Path) -> None:
-    """Record that we wrote this file, so that a later run may replace it or any copy of it."""
-    if not _may_hold_labels(path):
+def remember(draft: Path, name: str) -> None:
+    """Record that we wrote `draft`, which becomes the file `name`, so that a later run may replace that."""
+    if not _may_hold_labels(draft):
         return
-    with suppress(OSError):  # the file then counts as someone's work
-        record = _record_of(path)
-        record.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        record.touch()
+    digest = _digest_of(draft)
+    for folder in _record_folders(name):
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (folder / digest).touch()
+            return
 
 
 def check_replaceable(name: str) -> None:
     path = Path(name)
-    if _may_hold_labels(path) and not _record_of(path).exists():
+    if not _may_hold_labels(path):
+        return
+    digest = _digest_of(path)
+    if not any(os.path.exists(folder / digest) for folder in _record_folders(name)):
         raise InputError(
             f"Writing {name} would replace a file that may hold labels typed or corrected by hand. "
             "Choose another name, or delete the file first."
         )
 
 
-def _record_of(path: Path) -> Path:
-    """The empty file whose presence says that we wrote this content."""
+def _record_folders(name: str) -> list[Path]:
+    """Where an empty file that is named by a digest says that we wrote that content."""
+    return [cache_folder() / "written", Path(name).parent / ".peakspread"]
+
+
+def _digest_of(path: Path) -> str:
     with path.open("rb") as file:
         # xxHash keeps up with the disk. A cryptographic hash would slow the writing of a large table.
-        digest = hashlib.file_digest(file, xxhash.xxh3_128)
-    return cache_folder() / "written" / digest.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def _may_hold_labels(path: Path) -> bool:

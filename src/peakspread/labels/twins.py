@@ -8,16 +8,28 @@ import polars as pl
 from peakspread.numerics.arrays import Array
 from peakspread.sources.table import Table
 
+DigestsOf = Callable[[pl.DataFrame], pl.DataFrame]  # columns of digests for some rows of a table
 
-def rows_in_place(table: Table, n_rows: int, hints: Array) -> tuple[Array, pl.DataFrame]:
-    """The positions of those `hints` that are still rows of the table, and the cells of these rows."""
+
+def find_rows(
+    table: Table, n_rows: int, digests_of: DigestsOf, wanted: pl.DataFrame, hints: Array
+) -> tuple[Array, pl.DataFrame]:
+    """The row that has each `wanted` digest in the column `whole`, or -1. `hints` are where they once were.
+
+    The table is searched only if a row has moved or changed. The second result has what that search found.
+    """
+    whole = wanted["whole"].to_numpy()
     inside = np.flatnonzero((hints >= 0) & (hints < n_rows))
-    return inside, table.pick(hints[inside])
+    stayed = inside[digests_of(table.pick(hints[inside]))["whole"].to_numpy() == whole[inside]]
+    rows = np.full(len(hints), -1)
+    rows[stayed] = hints[stayed]
+    if len(stayed) == len(rows):
+        return rows, pl.DataFrame()
+    found = _scan(table, digests_of, wanted)
+    return share_out(rows, whole, hints, found["whole"].to_numpy(), found["row"].to_numpy()), found
 
 
-def scan(
-    table: Table, digests_of: Callable[[pl.DataFrame], pl.DataFrame], wanted: pl.DataFrame
-) -> pl.DataFrame:
+def _scan(table: Table, digests_of: DigestsOf, wanted: pl.DataFrame) -> pl.DataFrame:
     """The rows that share a digest with `wanted` in one of its columns, from one pass over the table.
 
     `digests_of` gives those columns, and perhaps more, for a batch. The result has them and `row`. Of the

@@ -12,7 +12,7 @@ from peakspread.errors import InputError
 from peakspread.labels.labels import Labels, check_class_count
 from peakspread.labels.markers import bare, find_markers
 from peakspread.labels.runs import SEVERAL, Run, coded_rows, count_values, run_of_array
-from peakspread.labels.spelling import refuse_several, refuse_typos
+from peakspread.labels.spelling import refuse_several
 from peakspread.numerics.arrays import Array
 from peakspread.sources.source import is_dask
 
@@ -37,7 +37,6 @@ def read_labels(y: Any, n_rows: int, unlabeled: Any = None, classes: Iterable[An
         return Labels()
     if not listed:
         refuse_several([name for name in counts if isinstance(name, str)])
-        refuse_typos(counts)
     rows, codes = coded_rows(runs, {name: code for code, name in enumerate(counts)})
     return Labels.of(rows, codes, _of_one_kind(list(counts), {run.dtype for run in runs}))
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from peakspread.labels.digests import EXACT, mixed, number_digests, text_digests, vector_digests
 from peakspread.labels.keys import KeyedTable
-from peakspread.labels.twins import rows_in_place, scan, share_out
+from peakspread.labels.twins import find_rows
 from peakspread.numerics.arrays import Array
 from peakspread.sources.names import matching, plain_name
 from peakspread.sources.table import MemoryTable, Table, as_text
@@ -45,18 +45,11 @@ def row_digests(cells: pl.DataFrame) -> Array:
 
 
 def _find(table: Table, n_rows: int, wanted: Array, hints: Array, left_out: list[str]) -> Array:
-    rows = np.full(len(wanted), -1)
-    inside, cells = rows_in_place(table, n_rows, hints)
-    stayed = inside[row_digests(cells.drop(left_out)) == wanted[inside]]
-    rows[stayed] = hints[stayed]
-    if (rows >= 0).all():
-        return rows
-
     def digests_of(cells: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame({"digest": row_digests(cells.drop(left_out))})
+        return pl.DataFrame({"whole": row_digests(cells.drop(left_out))})
 
-    found = scan(table, digests_of, pl.DataFrame({"digest": wanted}))
-    return share_out(rows, wanted, hints, found["digest"].to_numpy(), found["row"].to_numpy())
+    rows, _ = find_rows(table, n_rows, digests_of, pl.DataFrame({"whole": wanted}), hints)
+    return rows
 
 
 def _with_innermost_folders(table: Table) -> Table:
