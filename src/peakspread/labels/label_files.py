@@ -78,9 +78,10 @@ def words_of(cells: pl.DataFrame, name: str) -> pl.Series | None:
 def verdicts_of(cells: pl.DataFrame) -> pl.Series | None:
     """The column that accepts, rejects or ignores each line's label, if there is one."""
     words = words_of(cells, VERDICT)
-    return (
-        words if words is not None and words.is_in([*_VERDICTS, ""]).all() and (words != "").any() else None
-    )
+    if words is None:
+        return None
+    filled = words.filter(words != "")
+    return words if len(filled) and filled.is_in(list(_VERDICTS)).all() else None
 
 
 def read_label_file(source: str, table: Table, label_column: str | None, n_rows: int) -> LabelFile:

@@ -82,9 +82,8 @@ class Ledger:
             found.update(zip(current, rows.tolist(), strict=True))
         if released := [r for r in references if re.match(keys_1.KEY, r.key)]:
             hints, keys, _ = zip(*released, strict=True)
-            found.update(
-                zip(released, keys_1.locate(self.keyed, keys, np.array(hints)).tolist(), strict=True)
-            )
+            rows = keys_1.locate(self.keyed, keys, np.array(hints))
+            found.update(zip(released, rows.tolist(), strict=True))
         self._present.update(found)
 
 

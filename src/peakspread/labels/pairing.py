@@ -62,7 +62,9 @@ def shared_columns(file: LabelFile, keyed: KeyedTable) -> Pairs:
 def _renamed_identifier(file: LabelFile, unshared: pl.DataFrame, keyed: KeyedTable) -> Pairs:
     """Words that both hold are one identifier. Numbers overlap by chance, so for them the user must say."""
     theirs = _identifiers(unshared.drop(matching(_SAVED_INDEX, unshared.columns)))
-    pair = _pair_by_values(file, keyed, _identifiers(keyed.opening), theirs) if theirs else {}
+    if not theirs:
+        return {}
+    pair = _pair_by_values(file, keyed, _identifiers(keyed.opening), theirs)
     for our_name, their_name in pair.items():
         if are_numbers(unshared[their_name]) and not _agree_in_order(file, keyed, our_name, their_name):
             raise InputError(

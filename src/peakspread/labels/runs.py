@@ -95,14 +95,17 @@ def count_values(runs: Sequence[Run]) -> Counter[Any]:
 
 def coded_rows(runs: Sequence[Run], code_of: Mapping[Any, int]) -> tuple[Array, Array]:
     """The rows whose value has a code, and these codes."""
-    all_rows, all_codes, start = [np.empty(0, np.int64)], [np.empty(0, np.int32)], 0
+    all_rows = [np.empty(0, np.int64)]
+    all_codes = [np.empty(0, np.int32)]
+    start = 0
     for run in runs:
         rows = run.rows
         codes = np.array([code_of.get(value, -1) for value in run.values], np.int32)[run.codes]
         if run.usual in code_of:
             every = np.full(run.n_rows, code_of[run.usual], np.int32)
             every[rows] = codes
-            rows, codes = np.arange(run.n_rows), every
+            rows = np.arange(run.n_rows)
+            codes = every
         all_rows.append(start + rows[codes >= 0].astype(np.int64))
         all_codes.append(codes[codes >= 0])
         start += run.n_rows
