@@ -8,6 +8,7 @@ from peakspread.columns.choice import Overrides
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.reading import make_encoder
 from peakspread.columns.values import Notation
+from peakspread.job.classes import listed_classes
 from peakspread.machine import Machine
 from peakspread.sources.table import Dialect, MemoryTable
 
@@ -30,15 +31,24 @@ class Reading(NamedTuple):
 def read():
     """Choose the columns of a table as a job does. Keywords are overrides, or attributes of the source."""
 
-    def choose(cells, stated=(None, None), separator=None, **told):
+    def choose(cells, stated=(None, None), separator=None, classes=None, **told):
         cells = pl.DataFrame(cells)
         table = MemoryTable("table", cells)
         table.dialect = separator and Dialect(separator)
         overrides = Overrides(**{name: told.pop(name) for name in Overrides._fields if name in told})
         vars(table).update(told)
         rows = np.arange(len(cells))
-        return Reading(
-            *make_encoder(table, cells, rows, len(cells), None, overrides, Notation(*stated), "tiny"), cells
+        encoder, left_out = make_encoder(
+            table,
+            cells,
+            rows,
+            len(cells),
+            None,
+            overrides,
+            Notation(*stated),
+            "tiny",
+            listed_classes(classes),
         )
+        return Reading(encoder, left_out, cells)
 
     return choose

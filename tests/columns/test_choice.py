@@ -44,8 +44,8 @@ def test_the_summary_says_which_columns_are_left_out_and_why(cli):
     assert summary["features"] == numbers | {"store_id": "category", "color": "category", "day": "date"}
     assert summary["left_out"] == {
         **dict.fromkeys(["n", "shuffled"], "row number"),
-        **dict.fromkeys(["customerId", "zip", "key"], "identifier"),
-        **{"note": "free text", "same": "constant", "blank": "empty"},
+        **dict.fromkeys(["customerId", "zip", "key", "note"], "identifier"),
+        **{"same": "constant", "blank": "empty"},
     }
 
 

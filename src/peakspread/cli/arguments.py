@@ -105,7 +105,7 @@ def _add_labels_and_features(parser: ArgumentParser) -> None:
     add("--categorical", metavar="NAME", help="read these columns as categories", **many)
     add("--text-column", metavar="NAME", action="append", default=[], help="embed this column's text")
     add("--image-column", metavar="NAME", action="append", default=[], help="embed the pictures it names")
-    add("--text-model", metavar="MODEL", default=DEFAULT_TEXT_MODEL, help="default: %(default)s")
+    add("--text-model", metavar="MODEL", default=DEFAULT_TEXT_MODEL, help="default: chosen by the language")
     add("--metric", choices=["euclidean", "cosine"], default="auto", help="default: cosine for embeddings")
     add(
         "--scale",

@@ -17,7 +17,6 @@ _SHOWN_SUSPECTS = 5
 _SHOWN_COLUMNS = 5
 _SHOWN_PAIRS = 3
 _KINDS = {"audit": "an audit of random rows", "held out": "held-out labels"}
-_HINTS = {"free text": "; see --text-column", "pictures": "; see --image-column"}
 
 
 def print_summary(summary: Summary, options: Namespace, stdout_is_free: bool) -> None:
@@ -68,8 +67,9 @@ def _column_lines(summary: Summary) -> Iterator[str]:
         name if kind == "number" else f"{name} ({kind})" for name, kind in summary["features"].items()
     ]
     yield f"Features{', scaled' if summary.get('scaled') else ''}: {listed(features)}"
-    for name, model in summary["text_models"].items():
-        yield f"Text model for {name}: {model}"
+    for name, kind in summary["features"].items():
+        if kind == "text":
+            yield f"Text model for {name}: {summary['text_models'].get(name, 'none; see --text-column')}"
     importances = summary.get("importances", {})
     if len(importances) > 1:
         largest = sorted(importances, key=lambda name: -importances[name])[:_SHOWN_COLUMNS]
@@ -77,7 +77,7 @@ def _column_lines(summary: Summary) -> Iterator[str]:
         yield f"Columns that mattered most: {listed(shares)}"
     for reason in dict.fromkeys(summary["left_out"].values()):
         names = [name for name, why in summary["left_out"].items() if why == reason]
-        yield f"Left out ({reason}{_HINTS.get(reason, '')}): {listed(names)}"
+        yield f"Left out ({reason}): {listed(names)}"
 
 
 def _label_lines(summary: Summary) -> Iterator[str]:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from peakspread.columns import content
 from peakspread.columns.earlier_results import EXPLANATION_COLUMNS as EXPLANATION_COLUMNS
 from peakspread.columns.earlier_results import RESULT_COLUMNS as RESULT_COLUMNS
 from peakspread.columns.earlier_results import earlier_results
-from peakspread.columns.judging import judge, judge_as_category, known_values
+from peakspread.columns.judging import judge, judge_as_category
 from peakspread.columns.kinds import (
     KINDS,
     CategoryColumn,
@@ -18,18 +17,14 @@ from peakspread.columns.kinds import (
     ImageColumn,
     NumberColumn,
     TextColumn,
-    VectorColumn,
 )
-from peakspread.columns.kinds.category import FEW_LEVELS
-from peakspread.columns.sample import GRADES, SAMPLE_CELLS
-from peakspread.columns.spellings import spread
+from peakspread.columns.spellings import is_text
+from peakspread.columns.strings import are_sentences, are_short_strings
 from peakspread.errors import InputError
 from peakspread.sources.names import find_column, listed
 from peakspread.sources.source import Source
 from peakspread.sources.table import MAX_COLUMNS
 
-FREE_TEXT = "free text"
-PICTURES = "pictures"
 LOST_PICTURES = "pictures that are not found"
 _CHOICES = 10  # so few levels are a category even if each is a sentence
 
@@ -57,23 +52,37 @@ class Overrides(NamedTuple):
         return Overrides(**found)
 
 
+class ListedClasses(NamedTuple):
+    """What the user said of the classes, as far as it bears on the columns."""
+
+    phrases: Sequence[str] = ()  # each name in words, with its description
+    are_vectors: bool = False
+
+
 def choose_columns(
-    table: Source, cells: pl.DataFrame, n_rows: int, overrides: Overrides, text_model: str
+    table: Source,
+    cells: pl.DataFrame,
+    n_rows: int,
+    overrides: Overrides,
+    text_model: str,
+    classes: ListedClasses,
 ) -> tuple[list[Column], dict[str, str]]:
     """Return the features in the order of `KINDS`, and the reason for each column that is left out."""
     choices = _as_told(table, cells, n_rows, overrides, text_model)
     for name in earlier_results(table.columns, cells).intersection(cells.columns):
         choices.setdefault(name, "earlier result")
     untold = [column for column in cells.get_columns() if column.name not in choices]
-    choices |= {column.name: judge(column, n_rows, insist=False) for column in untold}
-    choices |= _content(table, cells, untold, choices, text_model)
+    for column in untold:
+        choice = _with_content(column, judge(column, n_rows, insist=False), table, text_model)
+        choices[column.name] = _beside_class_vectors(choice) if classes.are_vectors else choice
+    choices |= _lone_strings(choices, cells, classes, text_model)
     if table.is_frame and not _features(choices) and all(column.dtype.is_numeric() for column in untold):
         # Bare numbers in Python are a matrix, whatever they look like.
         choices |= {column.name: NumberColumn(column.name) for column in untold}
     features = _features(choices)
     left_out = {name: reason for name in cells.columns if isinstance(reason := choices[name], str)}
     _check_size(features, left_out)
-    return _in_order(features, cells), left_out
+    return _in_order(features, cells, overrides.text), left_out
 
 
 def _features(choices: Choices) -> list[Column]:
@@ -94,14 +103,21 @@ def _check_size(features: list[Column], left_out: dict[str, str]) -> None:
         )
 
 
-def _in_order(features: list[Column], cells: pl.DataFrame) -> list[Column]:
-    """By kind, and then as in the table. The longest text leads, since class names are compared with it."""
+def _in_order(features: list[Column], cells: pl.DataFrame, named_texts: Sequence[str]) -> list[Column]:
+    """By kind, and then as in the table. Class names are compared with the first text, so texts differ.
+
+    Those with a model lead. Among them come first those that the user named, and then the longest.
+    """
     kinds = list(KINDS)
     positions = {name: position for position, name in enumerate(cells.columns)}
 
-    def rank(column: Column) -> tuple[int, float, int]:
-        n_words = content.words_a_row(cells[column.name]) if isinstance(column, TextColumn) else 0
-        return kinds.index(column.kind), -n_words, positions[column.name]
+    def rank(column: Column) -> tuple[float, ...]:
+        kind = kinds.index(column.kind)
+        position = positions[column.name]
+        if not isinstance(column, TextColumn):
+            return kind, position
+        n_words = content.words_a_row(cells[column.name])
+        return kind, not column.model, column.name not in named_texts, -n_words, position
 
     return sorted(features, key=rank)
 
@@ -124,7 +140,7 @@ def _as_told(
         elif name in images or (name in only and content.holds_pictures(column, table.folder)):
             choices[name] = ImageColumn(name)
         elif name in only:
-            choices[name] = judge(column, n_rows, insist=True)
+            choices[name] = _as_feature(column, n_rows, table, text_model)
         elif name in overrides.identifiers and not content.holds_pictures(column, table.folder):
             choices[name] = "identifier"
         elif only:
@@ -132,62 +148,52 @@ def _as_told(
     return choices
 
 
-def _content(
-    table: Source, cells: pl.DataFrame, untold: list[pl.Series], choices: Choices, text_model: str
-) -> Choices:
-    """Name the columns of texts and pictures, and embed those that say more than all the other features."""
-    found, words = _find_content(table, untold, choices)
-    others = [feature for feature in _features(choices | found) if feature.name not in words]
-    if not words or any(isinstance(feature, VectorColumn) for feature in others):
-        return found
-    longest = max(words, key=words.__getitem__)
-    n_measurements = sum(_is_measurement(feature, cells) for feature in others)
-    if words[longest] <= content.words_needed(len(others), n_measurements):
-        return found
-    # A subject goes with its message, but a caption is no reason for a second model.
-    for name in words:
-        if found.get(name) == PICTURES:
-            found[name] = ImageColumn(name)
-        elif name == longest or (found.get(longest) != PICTURES and words[name] > 3):
-            found[name] = TextColumn(name, text_model)
-    return found
+def _with_content(cells: pl.Series, choice: Column | str, table: Source, text_model: str) -> Column | str:
+    """Find the pictures and texts among the columns that were judged a category, or no feature."""
+    recur = isinstance(choice, CategoryColumn)
+    if isinstance(choice, CategoryColumn):
+        if len(choice.levels) - 1 <= _CHOICES:
+            return choice
+    elif isinstance(choice, Column) or choice in ("constant", "empty"):
+        return choice
+    if content.holds_pictures(cells, table.folder):
+        return ImageColumn(cells.name)
+    if content.names_pictures(cells):
+        return LOST_PICTURES
+    if not is_text(cells):
+        return choice
+    if are_sentences(cells, recur):
+        return TextColumn(cells.name, text_model)
+    if are_short_strings(cells, recur):
+        return TextColumn(cells.name, model="")
+    return choice
 
 
-def _find_content(
-    table: Source, untold: list[pl.Series], choices: Choices
-) -> tuple[Choices, dict[str, float]]:
-    """Return what to call texts and pictures if they are left out, and the words a row of each candidate."""
-    reasons: Choices = {}
-    words: dict[str, float] = {}
-    for column in untold:
-        name = column.name
-        choice = choices[name]
-        if choice in ("constant", "empty"):
-            continue
-        if isinstance(choice, CategoryColumn):
-            n_levels = len(choice.levels) - 1
-        elif isinstance(choice, str):
-            n_levels = len(column) + FEW_LEVELS  # its values are hardly shared
-        else:
-            continue
-        if n_levels <= _CHOICES:
-            continue
-        if content.holds_pictures(column, table.folder):
-            reasons[name] = PICTURES
-            words[name] = content.PICTURE_WORDS
-        elif content.names_pictures(column):
-            reasons[name] = LOST_PICTURES
-        else:
-            n_words = content.words_a_row(column)
-            if n_words >= (content.SENTENCE_WORDS if n_levels <= FEW_LEVELS else 0.5):
-                words[name] = n_words
-            if isinstance(choice, str) and n_words >= 1.5:
-                reasons[name] = FREE_TEXT
-    return reasons, words
+def _as_feature(cells: pl.Series, n_rows: int, table: Source, text_model: str) -> Column | str:
+    """A column that the user chose is of the kind that it would be anyway, but is not left out."""
+    choice = _with_content(cells, judge(cells, n_rows, insist=False), table, text_model)
+    return choice if isinstance(choice, TextColumn) else judge(cells, n_rows, insist=True)
 
 
-def _is_measurement(feature: Column, cells: pl.DataFrame) -> bool:
-    if not isinstance(feature, NumberColumn):
-        return False
-    values = known_values(feature, spread(cells[feature.name], SAMPLE_CELLS))
-    return len(np.unique(values)) > min(GRADES, len(values) // 2)
+def _beside_class_vectors(choice: Column | str) -> Column | str:
+    """Classes that are given as vectors lie in the table's own embedding, so no other may come before it."""
+    if isinstance(choice, TextColumn):
+        return TextColumn(choice.name, model="")
+    return "pictures beside class vectors" if isinstance(choice, ImageColumn) else choice
+
+
+def _lone_strings(choices: Choices, cells: pl.DataFrame, classes: ListedClasses, text_model: str) -> Choices:
+    """Give a model to short strings that are all the table has, where n-grams would have little to go by.
+
+    That is so if the strings do not recur, as keywords do not, or if class names are to label them.
+    """
+    features = _features(choices)
+    if not all(isinstance(feature, TextColumn) and not feature.model for feature in features):
+        return {}
+    with_models: Choices = {}
+    for column in (cells[feature.name] for feature in features):
+        recur = isinstance(judge_as_category(column, insist=False), CategoryColumn)
+        has_words = content.words_a_row(column) >= 0.5
+        if has_words and (any(classes.phrases) or not recur):
+            with_models[column.name] = TextColumn(column.name, text_model)
+    return with_models

@@ -1,4 +1,4 @@
-"""Tell whether a table is about its texts or pictures, or these only go with its measurements."""
+"""Read the cells of a column as texts or as pictures."""
 
 import re
 from pathlib import Path
@@ -10,32 +10,40 @@ from peakspread.embedding.pictures import PICTURE_SUFFIXES, UnreadableError, rea
 from peakspread.sources.missing import without_marks
 from peakspread.sources.table import as_text
 
-PICTURE_WORDS = 30  # what a picture counts for, beside a text's words
-SENTENCE_WORDS = 5  # the name of a category is seldom as long
-_MEASUREMENT_WORDS = 4
-
-_LOOKED_AT = 100  # cells
+_LOOKED_AT = 200  # cells
 _OPENING = 1_000  # characters of each
-# A word has no digit and is no path or address. Scripts without spaces spend about two letters on one.
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|(?<!\S)\W?[^\W\d_][^\s\d/@_]*(?!\S)")
+_WORD = re.compile(
+    r"""
+      [\u3040-\u9fff]{2}                        # Chinese and Japanese spend about two letters on a word
+    | [\u0e00-\u109f\u1780-\u17ff]{4}           # Thai, Lao, Tibetan, Burmese and Khmer about four
+    | (?<!\S)[^\w\s]?[^\W\d_][^\s\d/@_\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]*(?!\S)  # no code or address
+    """,
+    re.VERBOSE,
+)
 _PICTURE_NAME = rf"(?i)({'|'.join(map(re.escape, PICTURE_SUFFIXES))})\s*$"
 _PICTURE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG|GIF8|BM|II\*\0|MM\0\*|RIFF....WEBP|P[1-6]\s|....ftyp(?:avi|he[iv]|m[is]f1)", re.S
 )
 
 
-def words_needed(n_features: int, n_measurements: int) -> float:
-    """The words a row that outweigh the other features. Any text may have one measurement, as a price."""
-    if not n_features:
-        return 0.5
-    return 1 + n_features + _MEASUREMENT_WORDS * max(n_measurements - 1, 0)
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def sample_texts(cells: pl.Series, most: int = _LOOKED_AT) -> list[str]:
+    """The openings of some texts from all parts of the column. Empty cells are passed over."""
+    # Marks such as NA may fill most of a column, so many more cells are drawn than are kept.
+    some = without_marks(as_text(spread(cells.drop_nulls(), 20 * most))).drop_nulls()
+    openings = spread(some, most).str.strip_chars().str.head(_OPENING)
+    return [text for text in openings if text]
 
 
 def words_a_row(cells: pl.Series) -> float:
+    """The mean number of words in a cell. An empty cell counts, with none."""
     if not is_text(cells):
         return 0
     texts = to_texts(spread(cells, _LOOKED_AT))
-    return sum(len(_WORD.findall(text[:_OPENING])) for text in texts if text) / len(texts)
+    return sum(len(words_of(text[:_OPENING])) for text in texts if text) / len(texts)
 
 
 def to_texts(cells: pl.Series) -> list[str | None]:

@@ -3,20 +3,28 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import polars as pl
 
-from peakspread.columns.choice import FREE_TEXT, LOST_PICTURES, PICTURES, Overrides, choose_columns
-from peakspread.columns.content import to_texts
+from peakspread.columns.choice import LOST_PICTURES, ListedClasses, Overrides, choose_columns
+from peakspread.columns.content import sample_texts
 from peakspread.columns.encoder import SUMMARY, Encoder
-from peakspread.columns.kinds import Column, EmbeddingColumn, NumberColumn, ScalarColumn, TextColumn
+from peakspread.columns.kinds import (
+    Column,
+    EmbeddingColumn,
+    ImageColumn,
+    NumberColumn,
+    ScalarColumn,
+    TextColumn,
+)
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.notation import find_notation
-from peakspread.columns.spellings import spread
 from peakspread.columns.summaries import SUMMED_COLUMNS, summary_rows
 from peakspread.columns.values import Notation
 from peakspread.embedding.language import AUTO, SAMPLE_TEXTS, choose_text_model
+from peakspread.embedding.runtime import needing_extra
 from peakspread.errors import InputError
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import POOL_SIZE
@@ -36,13 +44,13 @@ def make_encoder(
     overrides: Overrides,
     stated: Notation,
     text_model: str,
-    class_phrases: Sequence[str] = (),
+    classes: ListedClasses,
 ) -> tuple[Encoder, dict[str, str]]:
     """Return the encoder that these `rows` call for, and the reason for each column that is left out."""
     overrides = overrides.among(table.columns)
     if label_column in (*overrides.features, *overrides.categorical, *overrides.text, *overrides.images):
         raise InputError(f"Column {label_column!r} holds the labels, so it cannot be a feature.")
-    columns, left_out = choose_columns(table, cells, n_rows, overrides, text_model)
+    columns, left_out = choose_columns(table, cells, n_rows, overrides, text_model, classes)
     notation = _notation(table, cells, columns, stated)
     # A total is known only beside all its parts, and a Dask partition does not know its rows' numbers.
     is_whole = n_rows <= POOL_SIZE and isinstance(table, Table)
@@ -50,14 +58,33 @@ def make_encoder(
     if summaries:
         log.warning("Left out of the fit, as %s: row %s, counting from 0.", SUMMARY, listed(summaries))
         cells = cells.filter(~np.isin(rows, summaries))
-        columns, left_out = choose_columns(table, cells, n_rows, overrides, text_model)
+        columns, left_out = choose_columns(table, cells, n_rows, overrides, text_model, classes)
         notation = _notation(table, cells, columns, stated)
     for name, reason in left_out.items():
-        if reason in (FREE_TEXT, PICTURES, LOST_PICTURES):
-            log.warning("Column %r is left out: %s. Name it in `text` or `images` to use it.", name, reason)
+        if reason == LOST_PICTURES:
+            log.warning("Column %r is left out: %s.", name, reason)
     columns = [_with_origin(column, table) for column in columns]
-    columns = _with_text_models(columns, cells, class_phrases)
+    _check_extras(columns, [*overrides.text, *overrides.images, *table.image_columns])
+    columns = _with_text_models(columns, cells, classes.phrases)
     return Encoder(columns, notation, table.folder, summaries), left_out
+
+
+def _check_extras(columns: list[Column], named: Sequence[str]) -> None:
+    """A user who did not ask for a column's model may prefer to leave the column out."""
+    for column in columns:
+        if column.name in named:
+            continue
+        if isinstance(column, ImageColumn):
+            _check_extra("images", ["torch", "transformers"], column.name)
+        elif isinstance(column, TextColumn) and column.model == AUTO:
+            _check_extra("text", ["huggingface_hub", "onnxruntime", "tokenizers"], column.name)
+
+
+def _check_extra(extra: str, packages: list[str], name: str) -> None:
+    with needing_extra(extra, f"Unless it is left out, column {name!r}", f"ignore {name!r}"):
+        for package in packages:
+            if not find_spec(package):  # to import them would take seconds
+                raise ImportError(f"No module named {package!r}")
 
 
 def _with_text_models(
@@ -67,8 +94,7 @@ def _with_text_models(
     chosen: list[Column] = []
     for column in columns:
         if isinstance(column, TextColumn) and column.model == AUTO:
-            texts = to_texts(spread(cells[column.name].drop_nulls(), SAMPLE_TEXTS))
-            model = choose_text_model([text for text in texts if text], class_phrases)
+            model = choose_text_model(sample_texts(cells[column.name], SAMPLE_TEXTS), class_phrases)
             chosen.append(replace(column, model=model))
             class_phrases = ()  # the names are compared with the first text column alone
         else:

@@ -13,13 +13,14 @@ Result = TypeVar("Result")
 
 
 @contextmanager
-def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+def needing_extra(extra: str, purpose: str, *options: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
         raise InputError(
             f"{purpose} needs the `{extra}` extra ({error}). "
-            f"In peakspread's source folder, run: pip install '.[{extra}]'"
+            f"In peakspread's source folder, run: pip install '.[{extra}]'",
+            *options,
         ) from error
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from peakspread import embedding
+from peakspread.columns.choice import ListedClasses
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.embedding.names import class_phrases
@@ -29,11 +30,11 @@ def has_vectors(classes: Mapping[Any, Any] | None) -> bool:
     return any(_is_vector(meaning) for meaning in (classes or {}).values())
 
 
-def listed_phrases(classes: Mapping[Any, Any] | None) -> list[str]:
-    """The listed classes in words, which a text model must be able to read."""
+def listed_classes(classes: Mapping[Any, Any] | None) -> ListedClasses:
+    """What the choice of columns, and of their text models, must know of the listed classes."""
     if not classes or has_vectors(classes):
-        return []
-    return class_phrases(list(classes), list(classes.values()))
+        return ListedClasses(are_vectors=has_vectors(classes))
+    return ListedClasses(class_phrases(list(classes), list(classes.values())))
 
 
 def _is_vector(meaning: Any) -> bool:

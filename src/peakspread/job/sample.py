@@ -10,7 +10,7 @@ from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.reading import make_encoder
 from peakspread.errors import InputError
 from peakspread.features import Features
-from peakspread.job.classes import has_vectors, listed_phrases
+from peakspread.job.classes import has_vectors, listed_classes
 from peakspread.job.settings import Settings
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import take_rows
@@ -85,7 +85,7 @@ def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, setti
             settings.overrides,
             settings.notation,
             settings.text_model,
-            listed_phrases(settings.classes),
+            listed_classes(settings.classes),
         )
         is_data = ~np.isin(pool, encoder.summaries)
         pool = pool[is_data]
