@@ -17,7 +17,7 @@ from peakspread.structure.structure import Structure
 MAX_ROWS = 8000
 TEXT_ROWS = 1500
 TEXT_SETS = ("banking77", "clinc150", "snips", "sst2", "trec")  # stackoverflow is kept out of all tuning
-TABLES_WITH_A_REMARK = ("adult", "rice", "steel_plates")
+TABLES_WITH_A_REMARK = ("adult", "rice", "steel_plates", "bank_marketing")
 LABELS_A_CLASS = (1, 5)
 RANDOM_LABELS = (20, 50, 200, 1000)
 SUGGESTED_LABELS = (20, 40, 100)
@@ -55,21 +55,26 @@ def data_sets(options):
 
 
 def _sets_with_texts(tables, options):
-    """Texts beside columns of noise, and tables beside a text that says nothing of their classes."""
+    """Texts beside columns of noise, and tables beside a text that says nothing of their classes.
+
+    Each comes once with a text model, and once without, as short strings are read.
+    """
     rng = np.random.default_rng(0)
+    frames = []
     for name in TEXT_SETS:
         table = pd.read_csv(options.real / "texts" / f"{name}.csv.gz")
         table = table[table["label"].isin(table["label"].unique()[:25])][:TEXT_ROWS]
-        frame = table[["text"]].assign(
-            amount=rng.gamma(2, 40, len(table)), channel=rng.choice([*"abc"], len(table))
-        )
-        yield _data_set(f"{name} with noise", name, "texts", frame, table["label"].to_numpy(), text="text")
+        noise = {"amount": rng.gamma(2, 40, len(table)), "channel": rng.choice([*"abc"], len(table))}
+        frames.append((name, table[["text"]].assign(**noise), table["label"].to_numpy()))
     remarks = pd.read_csv(options.real / "texts" / "snips.csv.gz")["text"].to_numpy()[:TEXT_ROWS]
     for name in TABLES_WITH_A_REMARK:
         frame, truth = tables[name]
         rows = rng.permutation(len(frame))[:TEXT_ROWS]
-        frame = frame.iloc[rows].assign(remark=remarks)
-        yield _data_set(f"{name} with a remark", name, "texts", frame, truth[rows], text="remark")
+        frames.append((name, frame.iloc[rows].assign(text=remarks), truth[rows]))
+    for name, frame, truth in frames:
+        yield _data_set(f"{name} with sentences", name, "texts", frame, truth, text="text")
+        endings = frame["text"].str.title().str.findall(r"\w+").str[-4:].str.join(" ")
+        yield _data_set(f"{name} with short strings", name, "texts", frame.assign(text=endings), truth)
 
 
 def _data_set(name, source, kind, X, truth, **parameters):

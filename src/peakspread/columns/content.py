@@ -42,12 +42,12 @@ def words_a_row(cells: pl.Series) -> float:
     """The mean number of words in a cell. An empty cell counts, with none."""
     if not is_text(cells):
         return 0
-    texts = to_texts(spread(cells, _LOOKED_AT))
+    texts = to_texts(spread(cells, _LOOKED_AT)).to_list()
     return sum(len(words_of(text[:_OPENING])) for text in texts if text) / len(texts)
 
 
-def to_texts(cells: pl.Series) -> list[str | None]:
-    return without_marks(as_text(cells)).to_list()
+def to_texts(cells: pl.Series) -> pl.Series:
+    return without_marks(as_text(cells))
 
 
 def to_pictures(cells: pl.Series) -> list[str | bytes | None]:

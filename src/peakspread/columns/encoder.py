@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from peakspread.columns.kinds import CategoryColumn, Column, Context, ScalarColumn, VectorColumn
+from peakspread.columns.kinds import CategoryColumn, Column, Context, ScalarColumn, TextColumn, VectorColumn
 from peakspread.columns.kinds.column import INFINITE
 from peakspread.columns.values import Notation
 from peakspread.features import Block, Categories, Features, Numbers
 from peakspread.machine import Machine
-from peakspread.numerics.arrays import Array
+from peakspread.numerics.arrays import Array, Sparse
 from peakspread.numerics.threads import map_each
 from peakspread.sources.names import find_column
 
@@ -54,6 +54,16 @@ class Encoder(NamedTuple):
         # These come last, so that a bad number is refused before the slow work.
         blocks += [c.encode(by_name[c.name], context) for c in self.columns if isinstance(c, VectorColumn)]
         return Features(tuple(blocks))
+
+    @property
+    def embeds_texts(self) -> bool:
+        return any(isinstance(column, TextColumn) and column.model for column in self.columns)
+
+    def count_ngrams(self, cells: pl.DataFrame, rows: Array) -> Sparse:
+        """The n-gram counts of all text columns, added up. No model runs."""
+        by_name = self._cells_by_name(cells, rows)
+        first, *others = (c.count_ngrams(by_name[c.name]) for c in self.columns if isinstance(c, TextColumn))
+        return sum(others, first)
 
     def rows_left_out(self, cells: pl.DataFrame, rows: Array, machine: Machine) -> dict[int, str]:
         """The rows to leave unlabeled, and why."""

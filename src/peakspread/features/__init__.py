@@ -10,9 +10,10 @@ from peakspread.features.block import Block
 from peakspread.features.categories import EMPTY, UNSEEN, Categories
 from peakspread.features.embedding import Embedding
 from peakspread.features.numbers import Numbers
+from peakspread.features.text import Text
 from peakspread.numerics.arrays import Array, Matrix
 
-__all__ = ["EMPTY", "UNSEEN", "Block", "Categories", "Embedding", "Features", "Numbers"]
+__all__ = ["EMPTY", "UNSEEN", "Block", "Categories", "Embedding", "Features", "Numbers", "Text"]
 
 Kind = TypeVar("Kind", bound=Block)
 
@@ -32,14 +33,12 @@ class Features:
         categories: Array | None = None,
         n_levels: tuple[int, ...] = (),
         embeddings: Sequence[Array] = (),
-        openings: Array | None = None,
     ) -> "Features":
-        """Make the blocks from their arrays. The `openings` belong to the first embedding."""
+        """Make the blocks from their arrays."""
         blocks: list[Block] = [Numbers(numbers)]
         if categories is not None:
             blocks.append(Categories(categories, n_levels))
-        for position, vectors in enumerate(embeddings):
-            blocks.append(Embedding(vectors, openings if position == 0 else None))
+        blocks += map(Embedding, embeddings)
         return Features(tuple(blocks))
 
     @staticmethod
@@ -85,9 +84,9 @@ class Features:
         return tuple(block.vectors for block in self.blocks_of(Embedding))
 
     @property
-    def openings(self) -> Array | None:
-        """How the texts of the first embedding begin, if it tells."""
-        return next((block.openings for block in self.blocks_of(Embedding)), None)
+    def named_embedding(self) -> int | None:
+        """The position, among the embeddings, of the one that class names are compared with."""
+        return next((at for at, block in enumerate(self.blocks_of(Embedding)) if block.has_meaning), None)
 
     def dense(self) -> Matrix:
         """All blocks side by side in one matrix. Numbers that stand alone come back as they are."""

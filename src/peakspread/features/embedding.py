@@ -31,6 +31,11 @@ class Embedding(Block):
         return cls(vectors, np.concatenate(openings) if openings else None)
 
     @property
+    def has_meaning(self) -> bool:
+        """Whether a model made the vectors, so that class names can be compared with them."""
+        return True
+
+    @property
     def n_columns(self) -> int:
         return 1
 

@@ -65,9 +65,9 @@ def class_vectors(
 
 
 def _given_vectors(meanings: list[Any], features: Features) -> Array:
-    if not features.embeddings:
+    if features.named_embedding is None:
         raise InputError("The classes are given as vectors, but no column holds embeddings.")
-    length = features.embeddings[0].shape[1]
+    length = features.embeddings[features.named_embedding].shape[1]
     for vector in (np.asarray(meaning) for meaning in meanings if meaning is not None):
         if vector.shape != (length,) or vector.dtype.kind not in "fiu" or not np.isfinite(vector).all():
             raise InputError(f"Each class's vector must have {length} numbers, as the table's embeddings do.")

@@ -58,7 +58,7 @@ class Job(BaseJob):
         with settings.machine.running():
             tell("Finding similar rows")
             self.structure = build_structure(
-                self.features, settings.metric, settings.scale, settings.machine.device
+                self.features, settings.metric, settings.scale, settings.machine.device, self.n_rows
             )
             self._learn(labels)
 

@@ -13,9 +13,11 @@ from peakspread.features import Features
 from peakspread.job.classes import has_vectors, listed_classes
 from peakspread.job.settings import Settings
 from peakspread.numerics.arrays import Array
-from peakspread.numerics.sampling import take_rows
+from peakspread.numerics.sampling import spread_rows, take_rows
 from peakspread.sources.source import Cells, Source
 from peakspread.sources.table import is_empty
+
+TEXT_POOL_SIZE = 15_000  # of a large table's texts are embedded to fit on, which takes most of the time
 
 
 class EncodedRows(NamedTuple):
@@ -64,7 +66,8 @@ def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, setti
     """Read the `pool` and the `labeled` rows in one pass, and choose the columns."""
     others = labeled[pool.take(np.searchsorted(pool, labeled), mode="clip") != labeled]
     slots = np.searchsorted(pool, others)
-    cells = table.gather(np.insert(pool, slots, others))
+    gathered = np.insert(pool, slots, others)
+    cells = table.gather(gathered)
     in_pool = np.insert(np.ones(len(pool), bool), slots, False)
     pool_cells = _where(cells, in_pool)
     other_cells = _where(cells, ~in_pool)
@@ -90,6 +93,12 @@ def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, setti
         is_data = ~np.isin(pool, encoder.summaries)
         pool = pool[is_data]
         pool_cells = _where(pool_cells, is_data)
+        if encoder.embeds_texts and len(pool) > 2 * TEXT_POOL_SIZE:
+            kept = spread_rows(len(pool), TEXT_POOL_SIZE)
+            pool = pool[kept]
+            pool_cells = pool_cells[kept]
+            others = np.setdiff1d(labeled, pool)
+            other_cells = cells[np.searchsorted(gathered, others)]
     else:
         encoder = MatrixEncoder(cells.shape[1], has_vectors(settings.classes))
         left_out = {}

@@ -59,13 +59,19 @@ class Classifier:
 
     def probabilities(self, rows: PlacedRows) -> Array:
         """Return float64 of shape (n_rows, n_classes), in which each row sums to 1."""
-        table = np.zeros((len(rows), self.n_classes))
+        table = np.empty((len(rows), self.n_classes))
 
         def fill(block: slice) -> None:
-            of_known = self.score(rows[block])[0].astype(np.float64)
-            table[block, self.known] = of_known / of_known.sum(axis=1, keepdims=True)
+            table[block] = self.of_all_classes(self.score(rows[block])[0])
 
         map_blocks(fill, len(rows), self._block_size(), "Labeling rows")
+        return table
+
+    def of_all_classes(self, of_known: Array) -> Array:
+        """Widen the probabilities of the known classes to float64 of shape (n_rows, n_classes)."""
+        of_known = of_known.astype(np.float64)
+        table = np.zeros((len(of_known), self.n_classes))
+        table[:, self.known] = of_known / of_known.sum(axis=1, keepdims=True)
         return table
 
     def score(self, rows: PlacedRows) -> tuple[Array, Array]:

@@ -5,11 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from peakspread.features import Text
 from peakspread.model.calibration import Calibration
 from peakspread.model.classifier import Classifier
 from peakspread.model.ensemble import Ensemble, FittedEnsemble
 from peakspread.model.splits import stratified_sample
-from peakspread.model.student import Student, fit_student
+from peakspread.model.student import MAX_TEXT_LOSS, Student, fit_student
+from peakspread.model.student.ngrams import NgramRegression
 from peakspread.model.student.prototypes import Prototypes
 from peakspread.model.student.trees import FewTrees
 from peakspread.model.training_set import TrainingSet
@@ -46,12 +48,7 @@ def make_classifier(
             calibration,
             fitted.relevance,
         )
-        # Among very many landmarks, even the search for the nearest is worth sparing.
-        is_costly = ensemble.models or len(isolated) > 2 * MAX_SAMPLE
-        is_large = len(structure.pool) >= POOL_SIZE
-        student = (
-            _distill(classifier, training) if is_costly and is_large and training.n_classes > 1 else None
-        )
+        student = _choose_student(classifier, training)
         if student or ensemble.models:
             return replace(classifier, student=student)
     table = _tabulate(ensemble, calibration, training)
@@ -83,6 +80,28 @@ def _tabulate(ensemble: Ensemble, calibration: Calibration, training: TrainingSe
     np.add.at(table, (exact, classes[is_exact]), 2 * masses[is_exact])
     table[exact] = normalized(table[exact])
     return Ensemble(table)
+
+
+def _choose_student(classifier: Classifier, training: TrainingSet) -> Student | None:
+    """A student pays only where the table has many more rows than the ensemble had to label in fitting."""
+    structure = training.structure
+    if training.n_classes == 1:
+        return None
+    embeds_texts = any(block.has_meaning for block in structure.pool.blocks_of(Text))
+    if embeds_texts and structure.n_rows > 2 * len(structure.pool):
+        return _distill_into_ngrams(classifier, training)
+    # Among very many landmarks, even the search for the nearest is worth sparing.
+    is_costly = classifier.ensemble.models or len(structure.landmarks.rows) > 2 * MAX_SAMPLE
+    return _distill(classifier, training) if is_costly and len(structure.pool) >= POOL_SIZE else None
+
+
+def _distill_into_ngrams(classifier: Classifier, training: TrainingSet) -> Student | None:
+    """Fit a student that needs no text model to the `classifier`'s results for the pool."""
+    rows = training.structure.pool_rows()
+    probabilities = classifier.probabilities(rows)[:, training.known].astype(np.float32)
+    is_unusual = np.zeros(len(rows), bool)  # the student tells that by itself
+    counts = NgramRegression.inputs(rows)
+    return fit_student(NgramRegression.fit, counts, probabilities, is_unusual, MAX_TEXT_LOSS)
 
 
 def _distill(classifier: Classifier, training: TrainingSet) -> Student | None:

@@ -6,10 +6,13 @@ The kernels check no bounds, so whatever comes from a file must be checked befor
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from peakspread.errors import InputError
-from peakspread.numerics.arrays import Array
+from peakspread.features.text import N_BUCKETS
+from peakspread.numerics.arrays import Array, Sparse
 from peakspread.numerics.trees import Trees
+from peakspread.structure.vocabulary import Vocabulary
 
 Arrays = dict[str, Array]
 
@@ -38,6 +41,36 @@ def floats(values: Array, *shape: int) -> Array:
     """Return `values`, which must be finite float32 of this shape."""
     require(values.dtype == np.float32 and values.shape == shape and np.isfinite(values).all())
     return np.ascontiguousarray(values)
+
+
+def pack_vocabulary(vocabulary: Vocabulary) -> Arrays:
+    return {
+        "buckets": vocabulary.buckets,
+        "idf": vocabulary.idf,
+        "usual_known_share": np.array([vocabulary.usual_known_share], np.float32),
+    }
+
+
+def unpack_vocabulary(arrays: Arrays) -> Vocabulary:
+    buckets = arrays["buckets"]
+    usual_known_share = float(floats(arrays["usual_known_share"], 1)[0])
+    require(are_positions(buckets, N_BUCKETS) and usual_known_share > 0)
+    return Vocabulary(buckets, floats(arrays["idf"], len(buckets)), usual_known_share)
+
+
+def pack_sparse(matrix: Sparse) -> Arrays:
+    return {"row_starts": matrix.indptr, "entry_columns": matrix.indices, "entry_values": matrix.data}
+
+
+def unpack_sparse(arrays: Arrays, n_rows: int, n_columns: int) -> Sparse:
+    """Undo `pack_sparse`, for a CSR matrix of this shape."""
+    starts = arrays["row_starts"]
+    columns = arrays["entry_columns"]
+    require(are_positions(columns, n_columns) and are_positions(starts, len(columns) + 1))
+    require(len(starts) == n_rows + 1 and (starts[:-1] <= starts[1:]).all())
+    return sparse.csr_array(
+        (floats(arrays["entry_values"], len(columns)), columns, starts), (n_rows, n_columns)
+    )
 
 
 def pack_trees(trees: Trees) -> Arrays:

@@ -11,9 +11,9 @@ from peakspread.model.examples import Examples
 from peakspread.model.targets import Targets
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import spread_rows
-from peakspread.structure.embedding_graph import unit_length
 from peakspread.structure.placed_rows import PlacedRows
 from peakspread.structure.structure import Structure
+from peakspread.structure.views import unit_length
 
 MAX_HELD_OUT_VALUES = 2**22  # held-out rows times classes
 
@@ -107,7 +107,8 @@ def make_training_set(structure: Structure, examples: Examples) -> TrainingSet:
 def _stand_ins(structure: Structure, examples: Examples, classes: Array) -> Array:
     """For each of these named `classes`, the pool position of the row that most plainly prefers its name."""
     assert examples.class_vectors is not None
-    graph = structure.embedding_graph
+    assert structure.pool.named_embedding is not None
+    graph = structure.embedding_graph(structure.pool.named_embedding)
     named = examples.named_classes()
     names = graph.of_names(examples.class_vectors[named])
     cosines = unit_length(graph.landmarks.coordinates) @ names.coordinates.T  # (n_landmarks, n_named)

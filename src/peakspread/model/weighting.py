@@ -31,6 +31,8 @@ class Coefficients(NamedTuple):
     mutual_cut: float = 0
     mutual_cut_in_one_unit: float = 0
     skill_power: float = 0
+    column_likelihood: float = 0
+    column_skill: float = 0
 
 
 class Situation(NamedTuple):
@@ -40,6 +42,8 @@ class Situation(NamedTuple):
     labels_a_class: float
     graph_skill: float  # how well the graph predicts held-out labels, from 0 at chance to 1
     has_one_unit: bool  # the columns are numbers in one unit, so distances mean what they say
+    n_held_out: float
+    best_likelihood: float  # among the opinions that read all columns
 
 
 class Performance(NamedTuple):
@@ -48,6 +52,8 @@ class Performance(NamedTuple):
     likelihood: float  # the mean log probability that it gives the held-out labels
     density_cut: float  # how little link weight joins its classes, in the density-weighted graph
     mutual_cut: float  # and in the mutual-neighbor graph
+    skill: float  # its share of right held-out labels beyond chance, from 0 to 1
+    reads_one_column: bool
 
 
 def weigh(
@@ -79,45 +85,60 @@ def evidence_for(performance: Performance, situation: Situation, fitted: Coeffic
     trust_in_cuts = situation.graph_skill**fitted.skill_power
     mutual_coefficient = fitted.mutual_cut + fitted.mutual_cut_in_one_unit * situation.has_one_unit
     cut = fitted.density_cut * performance.density_cut + mutual_coefficient * performance.mutual_cut
-    return np.asarray(trust_in_labels * fitted.likelihood * performance.likelihood + trust_in_cuts * cut)
+    evidence = trust_in_labels * fitted.likelihood * performance.likelihood + trust_in_cuts * cut
+
+    # Opinions that read all columns differ mostly by chance, so their average is best. One that reads a
+    # single column is either much better than they are or of no use, and few labels are enough to tell.
+    lead = np.sqrt(situation.n_held_out) * (performance.likelihood - situation.best_likelihood)
+    of_column = fitted.column_likelihood * lead + fitted.column_skill * performance.skill
+    return np.asarray(evidence + performance.reads_one_column * of_column)
 
 
 def describe_situation(opinions: Mapping[str, Opinion], training: TrainingSet) -> Situation:
-    labels_a_class = max(training.targets.class_masses.mean(), 1)
-    skill = _graph_skill(opinions, training)
-    return Situation(training.n_classes, labels_a_class, skill, training.structure.has_one_unit)
+    of_graph = [opinion for opinion in opinions.values() if opinion.model is None]
+    of_all_columns = [opinion for opinion in opinions.values() if not opinion.reads_one_column]
+    n_held_out = float(training.held_out_masses.sum())
+    best_skill = max((_skill(opinion, training) for opinion in of_graph), default=0)
+    return Situation(
+        n_classes=training.n_classes,
+        labels_a_class=max(training.targets.class_masses.mean(), 1),
+        graph_skill=(n_held_out * best_skill + 1) / (n_held_out + 1),  # one right label is assumed
+        has_one_unit=training.structure.has_one_unit,
+        n_held_out=n_held_out,
+        best_likelihood=max((_likelihood(opinion, training) for opinion in of_all_columns), default=0),
+    )
 
 
 def measure_performance(opinion: Opinion, training: TrainingSet) -> Performance:
     structure = training.structure
-    total_mass = training.targets.class_masses.sum()
-
-    held_out_masses = training.held_out_masses
-    log_likelihood = np.vdot(held_out_masses, np.log(opinion.held_out + FLOOR))
-    # The fewer of the labels that can be held out, the less their mean counts.
-    likelihood = log_likelihood / max(np.sqrt(held_out_masses.sum() * total_mass), 1)
-
     class_of_cluster = opinion.of_clusters.argmax(axis=1)
     mutual_cut = _cut_cleanness(structure.cluster_graphs[-1], class_of_cluster, training.n_classes)
     # In more dimensions, valleys of density mislead more often than they help.
     density_cut = 0.0
     if structure.is_low_dimensional:
         density_cut = _cut_cleanness(structure.cluster_graphs[0], class_of_cluster, training.n_classes)
-    return Performance(likelihood, density_cut, mutual_cut)
+    return Performance(
+        likelihood=_likelihood(opinion, training),
+        density_cut=density_cut,
+        mutual_cut=mutual_cut,
+        skill=_skill(opinion, training),
+        reads_one_column=opinion.reads_one_column,
+    )
 
 
-def _graph_skill(opinions: Mapping[str, Opinion], training: TrainingSet) -> float:
-    """The best graph opinion's share of right held-out labels beyond chance, with one such label assumed."""
+def _likelihood(opinion: Opinion, training: TrainingSet) -> float:
+    masses = training.held_out_masses
+    log_likelihood = np.vdot(masses, np.log(opinion.held_out + FLOOR))
+    # The fewer of the labels that can be held out, the less their mean counts.
+    return float(log_likelihood / max(np.sqrt(masses.sum() * training.targets.class_masses.sum()), 1))
+
+
+def _skill(opinion: Opinion, training: TrainingSet) -> float:
     shares = training.targets.class_masses / training.targets.class_masses.sum()
     chance = np.square(shares).sum()
     masses = training.held_out_masses
-    hits = [
-        masses[np.arange(len(masses)), opinion.held_out.argmax(axis=1)].sum()
-        for opinion in opinions.values()
-        if opinion.model is None
-    ]
-    beyond_chance = max((max(hits, default=0) - chance * masses.sum()) / (1 - chance), 0)
-    return float((beyond_chance + 1) / (masses.sum() + 1))
+    n_right = masses[np.arange(len(masses)), opinion.held_out.argmax(axis=1)].sum()
+    return float(max(n_right - chance * masses.sum(), 0) / max((1 - chance) * masses.sum(), 1e-9))
 
 
 def _cut_cleanness(graph: Graph, class_of_cluster: Array, n_classes: int) -> float:

@@ -6,9 +6,10 @@ import numpy as np
 
 from peakspread.model.classifier import Classifier
 from peakspread.model.ensemble import Ensemble
+from peakspread.model.members import MODEL_TYPES
 from peakspread.model.saving import are_positions, floats, require
 from peakspread.model_file.checks import Arrays, Json
-from peakspread.model_file.ensemble import pack_ensemble, unpack_ensemble
+from peakspread.model_file.ensemble import ModelTypes, pack_ensemble, unpack_ensemble
 from peakspread.numerics.arrays import Array
 from peakspread.structure.landmark_index import LandmarkIndex
 from peakspread.structure.neighbors.inverted_file import MIN_LIST
@@ -55,7 +56,7 @@ def _pack_space(space: Space | PlainSpace | Pairwise, arrays: dict[str, Any]) ->
     return {"kind": "projected", "blocks": blocks, "indicator": space.level_weight, "radius": space.sphere}
 
 
-def unpack_classifier(described: Json, arrays: Arrays) -> Classifier:
+def unpack_classifier(described: Json, arrays: Arrays, model_types: ModelTypes = MODEL_TYPES) -> Classifier:
     """Undo `pack_classifier`. Parts that do not fit together raise InputError, and missing ones KeyError."""
     points, reach, probabilities, isolated, known = (
         arrays[f"landmarks/{name}"] for name in ("points", "reach", "probabilities", "isolated", "classes")
@@ -72,7 +73,9 @@ def unpack_classifier(described: Json, arrays: Arrays) -> Classifier:
     filled_shares = None if filled_shares is None else floats(filled_shares, filled_shares.size)
     index = LandmarkIndex(space, points, reach, n_anchors, filled_shares)
     classifier = Classifier(index, Ensemble(probabilities), isolated, known, n_classes)
-    return unpack_ensemble(classifier, described["direct"], arrays) if "direct" in described else classifier
+    if "direct" not in described:
+        return classifier
+    return unpack_ensemble(classifier, described["direct"], arrays, model_types)
 
 
 def _unpack_space(described: Json, arrays: Arrays, points: Array) -> Space | PlainSpace | Pairwise:

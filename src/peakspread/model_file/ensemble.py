@@ -3,6 +3,7 @@
 The keys here are the format; the code's names are not. Each model spells out its own arrays.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +11,18 @@ import numpy as np
 from peakspread.model.calibration import Calibration
 from peakspread.model.classifier import Classifier
 from peakspread.model.ensemble import Ensemble
-from peakspread.model.members import MODEL_TYPES
+from peakspread.model.members.member import Model
 from peakspread.model.saving import Dimensions, are_positions, floats, require
 from peakspread.model.student import Student
+from peakspread.model.student.ngrams import NgramRegression
 from peakspread.model.student.prototypes import Prototypes
 from peakspread.model.student.trees import FewTrees
 from peakspread.model_file.checks import Arrays, Json
 from peakspread.structure.design import MAX_INDICATORS, Design
 from peakspread.structure.space import Space
 from peakspread.structure.space.scaling import Scaling
+
+ModelTypes = Mapping[str, type[Model]]  # the class that reads each kind of model
 
 
 def pack_ensemble(classifier: Classifier) -> tuple[Json, Arrays]:
@@ -56,14 +60,16 @@ def pack_ensemble(classifier: Classifier) -> tuple[Json, Arrays]:
     return described, arrays
 
 
-def unpack_ensemble(plain: Classifier, described: Json, arrays: Arrays) -> Classifier:
+def unpack_ensemble(
+    plain: Classifier, described: Json, arrays: Arrays, model_types: ModelTypes
+) -> Classifier:
     """Undo `pack_ensemble`, adding its parts to the `plain` classifier of the landmarks."""
     n_landmarks, n_components = plain.index.points.shape
     design = _unpack_design(plain, described, arrays)
     dimensions = Dimensions(design.width(n_components), n_components, len(plain.known))
     models = []
     for number, member in enumerate(described["members"]):
-        model = MODEL_TYPES[member["kind"]].from_arrays(_within(f"members/{number}/", arrays), dimensions)
+        model = model_types[member["kind"]].from_arrays(_within(f"members/{number}/", arrays), dimensions)
         models.append((float(member["weight"]), model))
     factors = floats(arrays["class_factors"], dimensions.n_classes) if "class_factors" in arrays else None
     relevance = (
@@ -73,7 +79,8 @@ def unpack_ensemble(plain: Classifier, described: Json, arrays: Arrays) -> Class
     student = None
     if "shortcut_lead" in described:
         parts = _within("shortcut/", arrays)
-        imitator = (Prototypes if "prototypes" in parts else FewTrees).from_arrays(parts, dimensions)
+        kind = Prototypes if "prototypes" in parts else NgramRegression if "buckets" in parts else FewTrees
+        imitator = kind.from_arrays(parts, dimensions)
         student = Student(imitator, float(described["shortcut_lead"]))
     return replace(
         plain,

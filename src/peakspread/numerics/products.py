@@ -5,8 +5,8 @@ BLAS sums in an order that varies with a row's place, so a streamed table would 
 
 import numpy as np
 
-from peakspread.numerics.arrays import Array, Matrix, require_columns
-from peakspread.numerics.compiled import vector_kernel
+from peakspread.numerics.arrays import Array, Matrix, Sparse, require_columns
+from peakspread.numerics.compiled import kernel, vector_kernel
 
 
 def product(rows: Matrix, table: Array) -> Array:
@@ -20,6 +20,35 @@ def product(rows: Matrix, table: Array) -> Array:
     result = np.empty((len(rows), len(columns)), np.float32)
     _multiply(rows, columns, result)
     return result
+
+
+def sparse_product(rows: Sparse, table: Sparse) -> Array:
+    """Multiply two CSR matrices whose product is dense. The result is float32."""
+    require_columns(rows, table.shape[0])
+    result = np.zeros((rows.shape[0], table.shape[1]), np.float32)
+    _scatter(rows.indptr, rows.indices, rows.data, table.indptr, table.indices, table.data, result)
+    return result
+
+
+@kernel
+def _scatter(
+    starts: Array,
+    columns: Array,
+    values: Array,
+    table_starts: Array,
+    table_columns: Array,
+    table_values: Array,
+    result: Array,
+) -> None:
+    """Add to each row of `result` the table's rows that the left matrix names there."""
+    for row in range(len(result)):
+        sums = result[row]
+        for entry in range(starts[row], starts[row + 1]):
+            column = columns[entry]
+            value = values[entry]
+            # Unsigned positions spare numba's check for negative ones, which would take half the time.
+            for other in range(np.uint64(table_starts[column]), np.uint64(table_starts[column + 1])):
+                sums[np.uint32(table_columns[other])] += value * table_values[other]
 
 
 @vector_kernel

@@ -35,9 +35,9 @@ class _Linked(NamedTuple):
 
 
 def build_structure(
-    pool: Features, metric: str = "auto", scale: bool | str = "auto", device: str = "cpu"
+    pool: Features, metric: str = "auto", scale: bool | str = "auto", device: str = "cpu", n_rows: int = 0
 ) -> Structure:
-    """Build all that needs no labels from the `pool`, a bounded sample of the table.
+    """Build all that needs no labels from the `pool`, a bounded sample of a table of `n_rows`.
 
     `metric` is one that `fit_space` takes, or one of `PAIRWISE`; the pool is then a square matrix.
     """
@@ -68,6 +68,7 @@ def build_structure(
     sums = membership(clusters, landmarks.counts.astype(np.float32)) @ landmarks.points
     return Structure(
         pool=pool,
+        n_rows=max(n_rows, len(pool)),
         device=device,
         index=index,
         design=design,

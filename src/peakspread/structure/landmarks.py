@@ -38,8 +38,9 @@ class Landmarks(NamedTuple):
 
 def sample_size(pool: Features, space: Space, n_components: int) -> int:
     """How many rows to sample. More dimensions take more to fill, and pixels or embeddings take them all."""
-    is_like_pixels = not pool.n_levels and not space.numbers.scaling.compress  # only numbers, on one scale
-    if n_components >= WIDE and (pool.embeddings or is_like_pixels):
+    # Only numbers, on one scale.
+    is_like_pixels = len(pool.blocks) == 1 and not space.numbers.scaling.compress
+    if n_components >= WIDE and (pool.named_embedding is not None or is_like_pixels):
         return len(pool)
     return int(np.clip(SAMPLE_PER_COLUMN * n_components, MIN_SAMPLE, MAX_SAMPLE))
 

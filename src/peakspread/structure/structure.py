@@ -5,12 +5,12 @@ graphs link. A *cluster* is a density peak, its *center*, with the landmarks tha
 between clusters gives the small *cluster graphs* on which labels spread.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from peakspread.features import Features
+from peakspread.features import Embedding, Features
 from peakspread.numerics.arrays import Array, Sparse
 from peakspread.numerics.threads import map_each
 from peakspread.structure.clusters import Clusters
@@ -31,6 +31,7 @@ class Structure:
     """Labels attach later, so one structure serves any labeling of the same rows."""
 
     pool: Features
+    n_rows: int  # of the table that the pool stands for
     device: str
     index: LandmarkIndex
     design: Design | None  # None for a matrix of distances or affinities
@@ -43,6 +44,7 @@ class Structure:
     cluster_sizes: Array  # (n_clusters,) in sampled rows
     cluster_means: Array  # (n_clusters, n_components)
     components: Array  # (n_clusters,) the connected component of the graph that holds each cluster
+    _embedding_graphs: dict[int, EmbeddingGraph] = field(default_factory=dict)
 
     @property
     def centers(self) -> Array:
@@ -80,10 +82,12 @@ class Structure:
         sums = np.bincount(self.clusters.of_row, self.landmarks.counts * squared_lengths)
         return np.asarray(sums / self.cluster_sizes - np.square(self.cluster_means).sum(axis=1))
 
-    @cached_property
-    def embedding_graph(self) -> EmbeddingGraph:
-        """Only for a pool that has embeddings."""
-        return build_embedding_graph(self.pool, self.landmarks.rows, self.device)
+    def embedding_graph(self, column: int) -> EmbeddingGraph:
+        """The graph of the block at this position among the pool's embeddings. It is built once."""
+        if column not in self._embedding_graphs:
+            landmarks = self.pool.blocks_of(Embedding)[column][self.landmarks.rows]
+            self._embedding_graphs[column] = build_embedding_graph(landmarks, self.device)
+        return self._embedding_graphs[column]
 
     def pool_rows(self, places: Array | slice = slice(None)) -> PlacedRows:
         """The pool's rows at these positions; by default all of them."""

@@ -4,26 +4,29 @@ It has today's parts, but release 0.2 combined them a little differently.
 """
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from peakspread.assessment.reliability import chances_of, with_confidence
-from peakspread.features import Features
+from peakspread.features import Embedding, Features
 from peakspread.model.classifier import Classifier
+from peakspread.model.members import MODEL_TYPES
+from peakspread.model.members.linear import LinearModel
 from peakspread.model.saving import are_positions, require
 from peakspread.model_file.checks import Arrays, Json
 from peakspread.model_file.classifier import unpack_classifier
 from peakspread.numerics.arrays import Array, Matrix
-from peakspread.numerics.probabilities import fade, margins, mean_of_rows, normalized
+from peakspread.numerics.probabilities import fade, margins, mean_of_rows, normalized, softmax
 from peakspread.structure.landmark_index import Anchors, LandmarkIndex
 from peakspread.structure.placed_rows import PlacedRows
+from peakspread.structure.views import openings_of, unit_length
 
 _EARLY_EXIT_MARGIN = 0.5  # times the weight of the models that are left
 
 
 def read_classifier(described: Json, arrays: Arrays) -> Classifier:
-    parts = _parts(unpack_classifier(described, arrays))
+    parts = _parts(unpack_classifier(described, arrays, MODEL_TYPES | {_Discriminant.KIND: _Discriminant}))
     if "space/flat_columns" in arrays:
         require(are_positions(arrays["space/flat_columns"]))
         parts["index"] = _FlatIndex(**_parts(parts["index"]), flat_columns=arrays["space/flat_columns"])
@@ -42,6 +45,17 @@ class _FlatIndex(LandmarkIndex):
 
     def embed(self, features: Features) -> Matrix:
         return super().embed(Features.of(features.dense()[:, self.flat_columns]))
+
+
+class _Discriminant(LinearModel):
+    """Reads all embeddings side by side, each of unit length, and the openings of the first."""
+
+    KIND: ClassVar[str] = "linear in embeddings"
+
+    def probabilities(self, rows: PlacedRows) -> Array:
+        blocks = rows.features.blocks_of(Embedding)
+        vectors = np.hstack([*(unit_length(block.vectors) for block in blocks), openings_of(blocks[0])])
+        return softmax(self.logits(vectors) * vectors.any(axis=1, keepdims=True))
 
 
 class _DirectClassifier(Classifier):
