@@ -9,7 +9,7 @@ import pytest
 
 SOURCE = Path(__file__).parent.parent / "src"
 MODULES = {".".join(path.relative_to(SOURCE).with_suffix("").parts): path for path in SOURCE.rglob("*.py")}
-LEARNER = ["numerics", "features", "structure", "assessment", "model", "goals"]
+LEARNER = ["numerics", "stages", "features", "structure", "assessment", "model", "goals"]
 # From the bottom up. A module may import from its own floor and from those below.
 FLOORS = [
     "errors atomic progress",

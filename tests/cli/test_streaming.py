@@ -23,7 +23,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals,
 @pytest.fixture
 def table(cli, monkeypatch):
     """Overlapping classes in sorted order, with every label at the end, and far more rows than the pool."""
-    monkeypatch.setattr("peakspread.numerics.sampling.POOL_SIZE", 500)
+    monkeypatch.setattr("peakspread.stages.sampling.POOL_SIZE", 500)
     truth = np.append(np.arange(N_ROWS - 15) * 3 // (N_ROWS - 15), [0, 1, 2] * 5)
     X = np.random.default_rng(0).normal(size=(N_ROWS, 3)) + 4 * np.eye(3)[truth]
     table = pl.DataFrame(X).with_columns(label=pl.Series([None] * (N_ROWS - 15) + [0, 1, 2] * 5))

@@ -43,7 +43,7 @@ def client(tmp_path, deadline):
 
 
 def test_labels_match_even_if_a_worker_is_killed(client, tmp_path, monkeypatch):
-    monkeypatch.setattr("peakspread.numerics.sampling.POOL_SIZE", 1000)
+    monkeypatch.setattr("peakspread.stages.sampling.POOL_SIZE", 1000)
     armed, builds = tmp_path / "armed", tmp_path / "builds"
 
     def read(block, block_id=None):

@@ -14,7 +14,7 @@ from sklearn.datasets import make_blobs
 import peakspread
 from peakspread import PeakSpreading
 from peakspread.job import thinning
-from peakspread.numerics import sampling
+from peakspread.stages import sampling
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")

@@ -27,10 +27,10 @@ from peakspread.embedding.language import AUTO, SAMPLE_TEXTS, choose_text_model
 from peakspread.embedding.runtime import needing_extra
 from peakspread.errors import InputError
 from peakspread.numerics.arrays import Array
-from peakspread.numerics.sampling import POOL_SIZE
 from peakspread.sources.names import listed
 from peakspread.sources.source import Origin, Source
 from peakspread.sources.table import Table
+from peakspread.stages.sampling import POOL_SIZE
 
 log = logging.getLogger("peakspread.columns")
 

@@ -15,9 +15,9 @@ from peakspread.machine import Machine
 from peakspread.model.classifier import Classifier, Labeling
 from peakspread.model_file import SavedModel
 from peakspread.numerics.arrays import Array
-from peakspread.numerics.sampling import pool_rows
 from peakspread.predictor import Predictor, joined
 from peakspread.sources.source import Batch, Cells, Source
+from peakspread.stages.sampling import pool_rows
 from peakspread.structure.landmark_index import LandmarkIndex
 
 NEAREST = 3  # labeled rows in an explanation

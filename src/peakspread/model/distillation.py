@@ -17,8 +17,9 @@ from peakspread.model.student.trees import FewTrees
 from peakspread.model.training_set import TrainingSet
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.probabilities import normalized
-from peakspread.numerics.sampling import POOL_SIZE, spread_rows
+from peakspread.numerics.sampling import spread_rows
 from peakspread.numerics.threads import map_blocks
+from peakspread.stages.sampling import POOL_SIZE
 from peakspread.structure.landmarks import MAX_SAMPLE
 from peakspread.structure.neighbors import FEW_COLUMNS
 from peakspread.structure.placed_rows import PlacedRows

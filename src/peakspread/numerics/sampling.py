@@ -1,13 +1,8 @@
-"""Take even, repeatable samples of a table's rows.
-
-The most important is the *pool*: the sample of at most `POOL_SIZE` rows that fitting sees.
-"""
+"""Take even, repeatable samples of a table's rows."""
 
 import numpy as np
 
 from peakspread.numerics.arrays import Array, Matrix
-
-POOL_SIZE = 100_000
 
 
 def spread_rows(n_rows: int, size: int) -> Array:
@@ -19,11 +14,6 @@ def spread_rows(n_rows: int, size: int) -> Array:
         return np.arange(n_rows)
     edges = np.arange(size + 1) * n_rows // size
     return np.random.default_rng(0).integers(edges[:-1], edges[1:])
-
-
-def pool_rows(n_rows: int) -> Array:
-    """The pool's row numbers, which depend on the row count alone. Fitting needs no other unlabeled rows."""
-    return spread_rows(n_rows, POOL_SIZE)
 
 
 def take_rows(X: Matrix, rows: Array) -> Matrix:

@@ -10,8 +10,9 @@ from scipy.sparse.csgraph import connected_components
 from peakspread.errors import InputError
 from peakspread.features import Features
 from peakspread.numerics.arrays import Array, Matrix, Sparse
-from peakspread.numerics.sampling import POOL_SIZE, spread_rows
+from peakspread.numerics.sampling import spread_rows
 from peakspread.numerics.threads import map_blocks, map_each
+from peakspread.stages.sampling import POOL_SIZE
 from peakspread.structure.coarsening import between_clusters, find_clusters, membership
 from peakspread.structure.design import fit_design
 from peakspread.structure.gaps import filled_shares
