@@ -31,8 +31,7 @@ class Coefficients(NamedTuple):
     mutual_cut: float = 0
     mutual_cut_in_one_unit: float = 0
     skill_power: float = 0
-    column_likelihood: float = 0
-    column_skill: float = 0
+    column_lead: float = 0
 
 
 class Situation(NamedTuple):
@@ -43,7 +42,7 @@ class Situation(NamedTuple):
     graph_skill: float  # how well the graph predicts held-out labels, from 0 at chance to 1
     has_one_unit: bool  # the columns are numbers in one unit, so distances mean what they say
     n_held_out: float
-    best_likelihood: float  # among the opinions that read all columns
+    median_skill: float  # of the opinions that read all columns
 
 
 class Performance(NamedTuple):
@@ -89,14 +88,14 @@ def evidence_for(performance: Performance, situation: Situation, fitted: Coeffic
 
     # Opinions that read all columns differ mostly by chance, so their average is best. One that reads a
     # single column is either much better than they are or of no use, and few labels are enough to tell.
-    lead = np.sqrt(situation.n_held_out) * (performance.likelihood - situation.best_likelihood)
-    of_column = fitted.column_likelihood * lead + fitted.column_skill * performance.skill
-    return np.asarray(evidence + performance.reads_one_column * of_column)
+    standard_error = 0.5 / np.sqrt(np.maximum(situation.n_held_out, 1))
+    lead = (performance.skill - situation.median_skill) / standard_error
+    return np.asarray(evidence + performance.reads_one_column * fitted.column_lead * lead)
 
 
 def describe_situation(opinions: Mapping[str, Opinion], training: TrainingSet) -> Situation:
     of_graph = [opinion for opinion in opinions.values() if opinion.model is None]
-    of_all_columns = [opinion for opinion in opinions.values() if not opinion.reads_one_column]
+    skills = [_skill(opinion, training) for opinion in opinions.values() if not opinion.reads_one_column]
     n_held_out = float(training.held_out_masses.sum())
     best_skill = max((_skill(opinion, training) for opinion in of_graph), default=0)
     return Situation(
@@ -105,7 +104,7 @@ def describe_situation(opinions: Mapping[str, Opinion], training: TrainingSet) -
         graph_skill=(n_held_out * best_skill + 1) / (n_held_out + 1),  # one right label is assumed
         has_one_unit=training.structure.has_one_unit,
         n_held_out=n_held_out,
-        best_likelihood=max((_likelihood(opinion, training) for opinion in of_all_columns), default=0),
+        median_skill=float(np.median(skills)) if skills else 0,
     )
 
 
