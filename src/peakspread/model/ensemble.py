@@ -43,7 +43,6 @@ class Ensemble:
             return table
         for weight, model in self.models:
             table += np.float32(weight) * model.probabilities(rows)
-        np.maximum(table, 0, out=table)  # residuals may be negative
         return normalized(table if self.class_factors is None else table * self.class_factors)
 
     def in_blocks(self, rows: PlacedRows) -> Array:
@@ -111,8 +110,6 @@ def combine(
             continue
         models.append((weight, opinion.model))
         held_out += weight * (opinion.strict_held_out() if opinion.strict_held_out else opinion.held_out)
-        if opinion.residuals is not None:
-            of_landmarks += weight * opinion.residuals
     return Ensemble(of_landmarks, tuple(models)), normalized(held_out)
 
 

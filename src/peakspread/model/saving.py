@@ -25,6 +25,7 @@ class Dimensions(NamedTuple):
     n_design: int  # columns of the design matrix
     n_components: int  # of a point
     n_classes: int
+    n_landmarks: int
 
 
 def require(holds: object) -> None:

@@ -66,7 +66,7 @@ def unpack_ensemble(
     """Undo `pack_ensemble`, adding its parts to the `plain` classifier of the landmarks."""
     n_landmarks, n_components = plain.index.points.shape
     design = _unpack_design(plain, described, arrays)
-    dimensions = Dimensions(design.width(n_components), n_components, len(plain.known))
+    dimensions = Dimensions(design.width(n_components), n_components, len(plain.known), n_landmarks)
     models = []
     for number, member in enumerate(described["members"]):
         model = model_types[member["kind"]].from_arrays(_within(f"members/{number}/", arrays), dimensions)

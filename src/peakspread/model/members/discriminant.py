@@ -19,7 +19,7 @@ from peakspread.model.saving import (
     unpack_vocabulary,
 )
 from peakspread.numerics.arrays import Array, Sparse
-from peakspread.numerics.probabilities import fade, softmax
+from peakspread.numerics.probabilities import fade, mean_of_rows, normalized, softmax
 from peakspread.numerics.products import product, sparse_product
 from peakspread.structure.placed_rows import PlacedRows
 from peakspread.structure.views import ngrams_of, openings_of, vectors_of
@@ -35,9 +35,6 @@ class Inputs(NamedTuple):
     tfidf: Sparse  # (n_rows, n_ngrams)
     trust: Array  # (n_rows,) from 0 for an empty cell or for junk, to 1
 
-    def take(self, rows: slice | Array) -> "Inputs":
-        return Inputs(*(part[rows] for part in self))
-
 
 @dataclass(frozen=True, eq=False)
 class Reader:
@@ -45,20 +42,16 @@ class Reader:
 
     mean_opening: Array  # (opening_length,)
     vocabulary: Vocabulary
-    class_means: Array  # (length, n_classes) embeddings
-    usual_likeness: float  # nearly all of the table's rows have this product with some class's mean
 
     def read(self, block: Embedding) -> Inputs:
-        """A text is junk if neither its letters nor its meaning are like those of the table's texts."""
         vectors = vectors_of(block)
         openings = openings_of(block)
         require(openings.shape[1] == len(self.mean_opening))
         weighted = self.vocabulary.weigh(ngrams_of(block))
-        trust = np.any(vectors, axis=1).astype(np.float32)
         if len(self.vocabulary):
-            likeness = product(vectors, self.class_means).max(axis=1) / np.float32(self.usual_likeness)
-            familiarity = np.maximum(self.vocabulary.familiarity(weighted), likeness.clip(max=1))
-            trust = familiarity**STRANGENESS_POWER
+            trust = self.vocabulary.familiarity(weighted) ** STRANGENESS_POWER
+        else:
+            trust = np.any(vectors, axis=1).astype(np.float32)
         return Inputs(np.hstack([vectors, openings - self.mean_opening]), weighted.tfidf, np.asarray(trust))
 
 
@@ -77,13 +70,15 @@ class Discriminant:
     dense_centers: Array  # (n_dense, n_centers)
     ngram_centers: Sparse  # (n_ngrams, n_centers)
     center_coefficients: Array  # (n_centers, n_classes)
+    residuals: Array  # (n_landmarks, n_classes): what its probabilities miss at each landmark
 
     def probabilities(self, rows: PlacedRows) -> Array:
-        """A row with an empty cell gets even odds, which leaves it to the other members."""
+        """A row is corrected as its nearest landmarks are. An empty cell or junk gets even odds."""
         blocks = rows.features.blocks_of(Embedding)
         require(self.column < len(blocks))
         inputs = self.reader.read(blocks[self.column])
-        return fade(softmax(self.logits(inputs)), inputs.trust)
+        table = softmax(self.logits(inputs)) + mean_of_rows(self.residuals, rows.anchors.landmarks)
+        return fade(normalized(table.clip(0)), inputs.trust)
 
     def logits(self, inputs: Inputs) -> Array:
         linear = product(inputs.dense, self.dense_coefficients) + product(
@@ -101,38 +96,30 @@ class Discriminant:
         arrays = {
             "column": np.array([self.column]),
             "mean_opening": self.reader.mean_opening,
-            "class_means": self.reader.class_means,
-            "usual_likeness": np.array([self.reader.usual_likeness], np.float32),
             "weights": self.dense_coefficients,
             "ngram_weights": self.ngram_coefficients,
             "intercepts": self.intercepts,
             "centers": self.dense_centers,
             "center_weights": self.center_coefficients,
+            "residuals": self.residuals,
         }
         return arrays | pack_vocabulary(self.reader.vocabulary) | pack_sparse(self.ngram_centers)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, dimensions: Dimensions) -> Self:
         n_classes = dimensions.n_classes
-        length = len(arrays["class_means"])
         n_dense = len(arrays["weights"])
         n_centers = len(arrays["center_weights"])
         vocabulary = unpack_vocabulary(arrays)
         require(are_positions(arrays["column"]))
-        reader = Reader(
-            mean_opening=floats(arrays["mean_opening"], n_dense - length),
-            vocabulary=vocabulary,
-            class_means=floats(arrays["class_means"], length, n_classes),
-            usual_likeness=float(floats(arrays["usual_likeness"], 1)[0]),
-        )
-        require(reader.usual_likeness > 0)
         return cls(
             column=int(arrays["column"][0]),
-            reader=reader,
+            reader=Reader(floats(arrays["mean_opening"], arrays["mean_opening"].size), vocabulary),
             dense_coefficients=floats(arrays["weights"], n_dense, n_classes),
             ngram_coefficients=floats(arrays["ngram_weights"], len(vocabulary), n_classes),
             intercepts=floats(arrays["intercepts"], n_classes),
             dense_centers=floats(arrays["centers"], n_dense, n_centers),
             ngram_centers=unpack_sparse(arrays, len(vocabulary), n_centers),
             center_coefficients=floats(arrays["center_weights"], n_centers, n_classes),
+            residuals=floats(arrays["residuals"], dimensions.n_landmarks, n_classes),
         )

@@ -36,14 +36,13 @@ class Model(Protocol):
 class Opinion(NamedTuple):
     """What a fitted member says. Each array holds probabilities, with a column for each class.
 
-    A row gets the result of the `model`, plus the `residuals` of its nearest landmarks. Where there is no
-    model, the clusters' results are smoothed over the landmarks, and a row gets those of its nearest ones.
+    A row gets the result of the `model`. Where there is none, the clusters' results are smoothed over the
+    landmarks, and a row gets those of its nearest ones.
     """
 
     of_clusters: Array  # (n_clusters, n_classes), at each cluster's center
     held_out: Array  # (n_held_out, n_classes): for each held-out row, as if it had no label
     model: Model | None = None
-    residuals: Array | None = None  # (n_landmarks, n_classes): what the model misses at each landmark
     # Works out a costlier `held_out`, on which a row's own label has less effect. The estimates use it.
     strict_held_out: Callable[[], Array] | None = None
     # (n_design,) how much each column of the design matrix matters, if the member learned that.

@@ -23,7 +23,6 @@ from peakspread.numerics.arrays import Array
 from peakspread.numerics.probabilities import fade, normalized, softmax, typical_peak
 from peakspread.numerics.threads import map_blocks
 from peakspread.structure.embedding_graph import MAX_EXACT, EmbeddingGraph, step
-from peakspread.structure.vocabulary import STRANGE_SHARE
 
 NAME = "self-training"
 MAX_LABELS = 2000  # for the kernel; the discriminant takes them all
@@ -47,11 +46,10 @@ class _Linear(NamedTuple):
 
     coefficients: Array  # (n_inputs, n_classes)
     intercepts: Array  # (n_classes,)
-    means: Array  # (n_inputs, n_classes) of the classes
 
 
 class SelfTraining(Member):
-    """A new row gets its model's result, corrected as that of its nearest landmarks was."""
+    """The landmarks get the result of self-training, and the model carries it to other rows."""
 
     model_type = Discriminant
 
@@ -122,16 +120,10 @@ def _fit_column(training: TrainingSet, column: int) -> Opinion:
         model, structure.pool.blocks_of(Embedding)[column], structure.landmarks.rows
     )
     sharpness = _sharpness(logits, accuracy)
-    is_filled = (trust > 0).astype(np.float32)
-    of_landmarks = fade(softmax(_sharpness(final_scores, accuracy) * final_scores), is_filled)
-    return Opinion(
-        of_clusters=of_landmarks[structure.clusters.centers],
-        held_out=held_out,
-        model=_sharpened(model, sharpness),
-        residuals=of_landmarks - fade(softmax(sharpness * logits), trust),
-        balances_classes=True,
-        reads_one_column=True,
-    )
+    of_landmarks = softmax(_sharpness(final_scores, accuracy) * final_scores)
+    model = replace(_sharpened(model, sharpness), residuals=of_landmarks - softmax(sharpness * logits))
+    of_clusters = fade(of_landmarks, trust)[structure.clusters.centers]
+    return Opinion(of_clusters, held_out, model, balances_classes=True, reads_one_column=True)
 
 
 def _model_for_new_rows(
@@ -140,10 +132,7 @@ def _model_for_new_rows(
     """Carry the discriminant over to raw inputs, and regress what it misses of the `labeled` rows."""
     ends = np.cumsum([len(graph.emphasis), len(graph.mean_opening)])
     on_axes, on_openings, on_topics = np.vsplit(linear.coefficients, ends)
-    class_means = linear.means[: len(graph.emphasis)].astype(np.float32)
-    likenesses = (graph.landmarks.coordinates @ class_means).max(axis=1)
-    usual_likeness = np.quantile(likenesses[likenesses > 0], STRANGE_SHARE) if (likenesses > 0).any() else 1
-    reader = Reader(graph.mean_opening, graph.vocabulary, graph.axes @ class_means, float(usual_likeness))
+    reader = Reader(graph.mean_opening, graph.vocabulary)
 
     # A new row has no context, so the other views take over its share.
     meaning_share, _, opening_share, ngram_share, _ = mix._replace(context=0).shares()
@@ -158,6 +147,7 @@ def _model_for_new_rows(
         dense_centers=np.asfortranarray((dense_shares * centers.dense).T),
         ngram_centers=sparse.csr_array(ngram_share * centers.tfidf.T),
         center_coefficients=np.zeros((len(targets), targets.n_classes), np.float32),
+        residuals=np.empty(0),
     )
     logits = model.logits(centers)
     missed = LABEL_LOGIT * (targets.dense() - 1 / targets.n_classes) - (logits - logits.mean(axis=1)[:, None])
@@ -260,4 +250,4 @@ def _fit_discriminant(graph: EmbeddingGraph, soft_classes: Array, mix: Mix) -> t
     intercepts = (-np.einsum("ij,ij->j", means, coefficients) / 2).astype(np.float32)
     scores = np.concatenate(map_blocks(lambda block: inputs(block) @ coefficients + intercepts, n_rows, 2048))
     scale = PEAK / typical_peak(scores)
-    return _Linear(scale * coefficients, scale * intercepts, means), scale * scores
+    return _Linear(scale * coefficients, scale * intercepts), scale * scores

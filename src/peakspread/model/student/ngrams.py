@@ -14,7 +14,7 @@ from peakspread.structure.placed_rows import PlacedRows
 from peakspread.structure.vocabulary import Vocabulary, fit_vocabulary
 
 N_EPOCHS = 4
-LEARNING_RATE = 2.0
+LEARNING_RATE = 1.0
 DAMPING = 0.01  # added to an n-gram's squared gradients, so that one rare n-gram cannot explain its row
 MIN_FAMILIARITY = 0.8  # a text with less is unusual
 
