@@ -109,7 +109,7 @@ class Classifier:
         if self.calibration is not None:
             table = self.calibration.at_landmarks(table, anchors.nearest)
         isolated = self.isolated.take(anchors.nearest) | (anchors.trust == 0)
-        return fade(table, anchors.trust), isolated
+        return fade(table, self.ensemble.trust(rows)), isolated
 
     def _block_size(self) -> int:
         """As many rows as fit the processor's cache, in a multiple of the eight that trees take at once."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from peakspread.model.class_shares import class_factors
 from peakspread.model.members import MEMBERS
-from peakspread.model.members.member import Model, Opinion
+from peakspread.model.members.member import Model, Opinion, WaryModel
 from peakspread.model.smoothing import smooth, smooth_held_out
 from peakspread.model.training_set import TrainingSet
 from peakspread.model.weighting import weigh
@@ -44,6 +44,14 @@ class Ensemble:
         for weight, model in self.models:
             table += np.float32(weight) * model.probabilities(rows)
         return normalized(table if self.class_factors is None else table * self.class_factors)
+
+    def trust(self, rows: PlacedRows) -> Array:
+        """From 0 to 1 for each row: how usual it is, both to its landmarks and to the models."""
+        trust = rows.anchors.trust
+        for weight, model in self.models:
+            if isinstance(model, WaryModel):
+                trust = trust * (1 - np.float32(weight) * (1 - model.trust(rows)))
+        return trust
 
     def in_blocks(self, rows: PlacedRows) -> Array:
         """`probabilities`, worked out on all threads."""

@@ -74,11 +74,20 @@ class Discriminant:
 
     def probabilities(self, rows: PlacedRows) -> Array:
         """A row is corrected as its nearest landmarks are. An empty cell or junk gets even odds."""
-        blocks = rows.features.blocks_of(Embedding)
-        require(self.column < len(blocks))
-        inputs = self.reader.read(blocks[self.column])
+        inputs = self._read(rows)
         table = softmax(self.logits(inputs)) + mean_of_rows(self.residuals, rows.anchors.landmarks)
         return fade(normalized(table.clip(0)), inputs.trust)
+
+    def trust(self, rows: PlacedRows) -> Array:
+        """An empty cell is no junk: the other columns may tell enough."""
+        trust = self._read(rows).trust
+        is_empty = np.isnan(rows.features.embeddings[self.column][:, 0])
+        return np.where(is_empty, np.float32(1), trust)
+
+    def _read(self, rows: PlacedRows) -> Inputs:
+        blocks = rows.features.blocks_of(Embedding)
+        require(self.column < len(blocks))
+        return self.reader.read(blocks[self.column])
 
     def logits(self, inputs: Inputs) -> Array:
         linear = product(inputs.dense, self.dense_coefficients) + product(

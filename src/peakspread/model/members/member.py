@@ -8,7 +8,7 @@ also predicts each as if it had no label, which shows how good the member is.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import IntEnum
-from typing import ClassVar, NamedTuple, Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from peakspread.model import constants
 from peakspread.model.saving import Arrays, Dimensions
@@ -31,6 +31,14 @@ class Model(Protocol):
     @classmethod
     def from_arrays(cls, arrays: Arrays, dimensions: Dimensions) -> Self:
         """Undo `to_arrays`, and raise InputError unless the arrays fit the `dimensions`."""
+
+
+@runtime_checkable
+class WaryModel(Protocol):
+    """A model that can tell rows of which it knows nothing."""
+
+    def trust(self, rows: PlacedRows) -> Array:
+        """Return (n_rows,) values from 0 for such a row to 1 for a usual one."""
 
 
 class Opinion(NamedTuple):
