@@ -13,6 +13,7 @@ from peakspread.embedding import DEFAULT_IMAGE_MODEL, ENGLISH_MODEL
 from peakspread.embedding.text_models import MULTILINGUAL_SOURCE
 from peakspread.sources import table
 from peakspread.sources.files import delimited
+from tests.texts import FakeModel
 
 
 class Outcome(NamedTuple):
@@ -110,3 +111,12 @@ def real_multilingual_model(real_text_model):
 @pytest.fixture(scope="session")
 def real_image_model():
     _skip_without("transformers", DEFAULT_IMAGE_MODEL)
+
+
+@pytest.fixture
+def fake_model(monkeypatch):
+    """A stand-in for every text model, in this process."""
+    model = FakeModel()
+    monkeypatch.setattr("peakspread.columns.kinds.text.embed_texts", model.embed_texts)
+    monkeypatch.setattr("peakspread.embedding.class_vectors", model.class_vectors)
+    return model

@@ -68,7 +68,7 @@ class Predictor:
             yield batch.cells[part], rows[part]
 
     def _label(self, cells: Cells, rows: Array, machine: Machine) -> Labeling:
-        guess = self._guess_from_ngrams(cells, rows)
+        guess = self._guess_from_ngrams(cells, rows, machine)
         if guess is None:
             return self.classifier.label(self._place(cells, rows, machine))
         best, confidence = best_classes(guess.probabilities)
@@ -81,7 +81,7 @@ class Predictor:
         return labeling
 
     def _probabilities(self, cells: Cells, rows: Array, machine: Machine) -> Array:
-        guess = self._guess_from_ngrams(cells, rows)
+        guess = self._guess_from_ngrams(cells, rows, machine)
         if guess is None:
             return self.classifier.probabilities(self._place(cells, rows, machine))
         table = self.classifier.of_all_classes(guess.probabilities)
@@ -90,13 +90,14 @@ class Predictor:
             table[left] = self.classifier.probabilities(self._place(cells[left], rows[left], machine))
         return table
 
-    def _guess_from_ngrams(self, cells: Cells, rows: Array) -> Guess | None:
+    def _guess_from_ngrams(self, cells: Cells, rows: Array, machine: Machine) -> Guess | None:
         """What the student says, if it can tell before the texts are embedded."""
         student = self.classifier.student
         if student is None or not student.reads_only_ngrams:
             return None
         encoder = self.encoder
         assert isinstance(encoder, Encoder)
+        encoder.check_scalars(cells, rows, machine)  # the student would not notice a bad one
 
         def guess(block: slice) -> Guess:
             return student.guess_from(encoder.count_ngrams(cells[block], rows[block]))

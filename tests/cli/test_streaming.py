@@ -63,7 +63,7 @@ def test_many_labels_are_thinned_for_fitting_but_all_kept(cli, table, monkeypatc
     table.with_columns(label=labels).write_csv("in.csv")
     learn, fitted = Job._learn, []
     monkeypatch.setattr(
-        Job, "_learn", lambda job, given: learn(job, given) or fitted.append(job.examples.codes)
+        Job, "_learn", lambda job, given: learn(job, given) or fitted.append(job.examples.targets.classes)
     )
     result = cli.table("label", "in.csv")
     assert len(fitted[0]) < 500

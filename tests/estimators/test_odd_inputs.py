@@ -10,11 +10,13 @@ from sklearn.neighbors import kneighbors_graph
 
 import peakspread
 from peakspread import IDPCLGC, PeakSpreading
+from peakspread.numerics.probabilities import MIN_TRUST
 from tests.labelings import few_labels, share_right
 
 X, TRUTH = make_moons(600, noise=0.06, random_state=0)
 Y = few_labels(TRUTH, 3)
 DISTANCES = cdist(X, X)
+EVEN_ODDS = pytest.approx(0.5, abs=MIN_TRUST)  # a trace of the result stays, to name a best class
 
 
 @pytest.mark.parametrize("estimator", [PeakSpreading, IDPCLGC])
@@ -138,7 +140,7 @@ def test_a_bad_pool_is_refused(pool):
 def test_a_row_too_large_to_square_has_a_real_nearest_row():
     model = IDPCLGC().fit(np.tile(X, 6), Y)
     labels, confidence, isolated = model.predict_with_confidence(np.tile([[1e308, -1e308]], 6))
-    assert (labels[0] in (0, 1), confidence[0], isolated[0]) == (True, 0.5, True)
+    assert (labels[0] in (0, 1), confidence[0], isolated[0]) == (True, EVEN_ODDS, True)
 
 
 def test_one_number_is_no_class_prior():
@@ -178,5 +180,5 @@ def test_a_row_with_every_value_missing_is_a_guess():
     holed[unlabeled[0]] = holed[unlabeled[1], 0] = np.nan
     model = PeakSpreading().fit(holed, Y)
     assert np.flatnonzero(model.isolated_).tolist() == [unlabeled[0]]
-    assert model.confidence_[unlabeled[0]] == 0.5
-    assert model.predict_proba([[np.nan, np.nan]]).tolist() == [[0.5, 0.5]]
+    assert model.confidence_[unlabeled[0]] == EVEN_ODDS
+    assert model.predict_proba([[np.nan, np.nan]]).tolist() == [[EVEN_ODDS, EVEN_ODDS]]

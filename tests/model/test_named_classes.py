@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
-from peakspread.features import Features
+from peakspread.features import Embedding, Features, Numbers, Text
+from peakspread.features.text import N_BUCKETS
 from peakspread.model.learner import learn
 from peakspread.model.members import name_ridge
-from peakspread.model.members.self_training import Discriminant
+from peakspread.model.members.discriminant import Discriminant
 from peakspread.model.targets import Targets
 from peakspread.model_file.classifier import pack_classifier, unpack_classifier
 from peakspread.numerics.threads import using_threads
@@ -62,7 +64,9 @@ def test_labels_overrule_misleading_names(topics):
 
 def test_meaningless_names_change_nothing(topics):
     openings = topics.rng.normal(size=(800, 8))
-    texts = Features.of(topics.features.numbers, embeddings=(topics.vectors,), openings=openings)
+    no_ngrams = sparse.csr_array((800, N_BUCKETS), dtype=np.float32)
+    text = Text(topics.vectors, openings, ngrams=no_ngrams, is_sketch=False)
+    texts = Features((Numbers(topics.features.numbers), text))
     fits = [topics.fit(np.arange(8), names, texts) for names in (None, np.full_like(topics.names, np.nan))]
     np.testing.assert_array_equal(*(fit.labeling.confidence for fit in fits))
 
@@ -86,7 +90,7 @@ def test_a_class_with_neither_name_nor_label_is_never_given(topics):
 def test_openings_are_used_where_labels_show_that_they_tell(topics):
     forms = topics.rng.permutation(topics.truth)
     openings = np.eye(N_CLASSES, 16)[forms] + 0.2 * topics.rng.normal(size=(len(forms), 16))
-    features = Features.of(topics.features.numbers, embeddings=(topics.vectors,), openings=openings)
+    features = Features((Numbers(topics.features.numbers), Embedding(topics.vectors, openings)))
     assert np.mean(topics.fit(np.arange(40), None, features, forms).labeling.codes == forms) > 0.9
     assert topics.accuracy(topics.fit(np.arange(40), None, features)) > 0.9
 
@@ -108,11 +112,11 @@ def test_other_columns_label_the_rows_without_a_text(topics):
 
 
 def test_held_out_scores_are_those_of_a_fit_without_the_label(topics, monkeypatch):
-    monkeypatch.setattr(name_ridge, "_choose_mix", lambda *_: name_ridge.Mix(opening=0))
+    monkeypatch.setattr(name_ridge, "_choose_mix", lambda *_: name_ridge.Mix(0.4, 0, 0))
     monkeypatch.setattr(name_ridge, "_name_weight", lambda *_: 0.5)
     monkeypatch.setattr(name_ridge, "EQUALIZATION", 0)
     structure = build_structure(topics.features)
-    graph = structure.embedding_graph
+    graph = structure.embedding_graph(0)
     targets = Targets.of_classes(topics.truth[structure.landmarks.rows], N_CLASSES)
 
     def fit(landmarks):

@@ -46,14 +46,23 @@ class Encoder(NamedTuple):
         """`rows` are the table's numbers for the rows of `cells`, which errors name."""
         context = Context(rows, self.notation, self.folder, machine)
         by_name = self._cells_by_name(cells, rows)
-        scalars = [c.encode(by_name[c.name], context) for c in self.columns if isinstance(c, ScalarColumn)]
-        blocks: list[Block] = [_numbers(scalars, context)]
+        blocks: list[Block] = [self._encode_scalars(by_name, context)]
         categories = [column for column in self.columns if isinstance(column, CategoryColumn)]
         if categories:
             blocks.append(_categories(categories, by_name))
         # These come last, so that a bad number is refused before the slow work.
         blocks += [c.encode(by_name[c.name], context) for c in self.columns if isinstance(c, VectorColumn)]
         return Features(tuple(blocks))
+
+    def check_scalars(self, cells: pl.DataFrame, rows: Array, machine: Machine) -> None:
+        """Refuse a bad number or date as `encode` would. No model runs."""
+        self._encode_scalars(
+            self._cells_by_name(cells, rows), Context(rows, self.notation, self.folder, machine)
+        )
+
+    def _encode_scalars(self, by_name: dict[str, pl.Series], context: Context) -> Numbers:
+        scalars = [c.encode(by_name[c.name], context) for c in self.columns if isinstance(c, ScalarColumn)]
+        return _numbers(scalars, context)
 
     @property
     def embeds_texts(self) -> bool:

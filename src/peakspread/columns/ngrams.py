@@ -24,7 +24,7 @@ _MULTIPLIER = 0x9E3779B97F4A7C15  # 2⁶⁴ over the golden ratio, as in Fibonac
 def count_ngrams(texts: pl.Series) -> Sparse:
     """Return float32 counts of shape (n_texts, N_BUCKETS).
 
-    Letter case is ignored, and a null has no n-grams.
+    Letter case is ignored, and a null or a blank text has no n-grams.
     """
 
     def count(block: slice) -> Sparse:
@@ -114,6 +114,8 @@ def _count(
                     add(_extended(previous_word, word) % n_word_buckets, row)
                     previous_word = word
                     word = np.uint64(0)
+            elif letters[first + 1] == _SPACE:  # the text has no words
+                break
             # A run may begin or end with the space beside its word, but a space alone is none.
             run = np.uint64(0)
             for last in range(first, min(first + LONGEST_RUN, end)):

@@ -12,6 +12,7 @@ from peakspread.numerics.arrays import Array, Sparse
 
 N_BUCKETS = 2**20  # columns that n-grams are hashed to
 N_WORD_BUCKETS = 2**19  # the first ones are for words and pairs of words, and the rest for runs of letters
+TEXT_POOL_SIZE = 15_000  # of a large table's texts are embedded to fit on, which takes most of the time
 
 
 @dataclass(frozen=True, eq=False)

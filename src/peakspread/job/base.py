@@ -41,6 +41,8 @@ class BaseJob(ABC):
     that it is fitted on. A *row* is a row number of the table, and a *place* is a position in the pool.
     """
 
+    MAY_NARROW_POOL = True  # to embed fewer texts
+
     def __init__(
         self, table: Source, settings: Settings, labels: Labels, pool: Array | None, n_rows: int | None
     ) -> None:
@@ -55,7 +57,9 @@ class BaseJob(ABC):
         labels = self._with_listed_classes(labels)
         labeled_rows = labels.rows[labels_to_fit(labels)]
         with settings.machine.running():
-            self._sample = gather_sample(table, self.n_rows, pool, labeled_rows, settings)
+            self._sample = gather_sample(
+                table, self.n_rows, pool, labeled_rows, settings, self.MAY_NARROW_POOL
+            )
         self.encoder = self._sample.encoder
         self.left_out = self._sample.left_out
         self.pool = self._sample.pool.rows

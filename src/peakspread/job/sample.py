@@ -10,14 +10,13 @@ from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.reading import make_encoder
 from peakspread.errors import InputError
 from peakspread.features import Features
+from peakspread.features.text import TEXT_POOL_SIZE
 from peakspread.job.classes import has_vectors, listed_classes
 from peakspread.job.settings import Settings
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.sampling import spread_rows, take_rows
 from peakspread.sources.source import Cells, Source
 from peakspread.sources.table import is_empty
-
-TEXT_POOL_SIZE = 15_000  # of a large table's texts are embedded to fit on, which takes most of the time
 
 
 class EncodedRows(NamedTuple):
@@ -62,8 +61,13 @@ class Sample(NamedTuple):
         return _merged(*parts).features
 
 
-def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, settings: Settings) -> Sample:
-    """Read the `pool` and the `labeled` rows in one pass, and choose the columns."""
+def gather_sample(
+    table: Source, n_rows: int, pool: Array, labeled: Array, settings: Settings, may_narrow: bool
+) -> Sample:
+    """Read the `pool` and the `labeled` rows in one pass, and choose the columns.
+
+    With `may_narrow`, a pool of many texts that need a model is cut to `TEXT_POOL_SIZE` rows.
+    """
     others = labeled[pool.take(np.searchsorted(pool, labeled), mode="clip") != labeled]
     slots = np.searchsorted(pool, others)
     gathered = np.insert(pool, slots, others)
@@ -93,7 +97,7 @@ def gather_sample(table: Source, n_rows: int, pool: Array, labeled: Array, setti
         is_data = ~np.isin(pool, encoder.summaries)
         pool = pool[is_data]
         pool_cells = _where(pool_cells, is_data)
-        if encoder.embeds_texts and len(pool) > 2 * TEXT_POOL_SIZE:
+        if may_narrow and encoder.embeds_texts and len(pool) > 2 * TEXT_POOL_SIZE:
             kept = spread_rows(len(pool), TEXT_POOL_SIZE)
             pool = pool[kept]
             pool_cells = pool_cells[kept]

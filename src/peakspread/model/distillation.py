@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from peakspread.features import Text
+from peakspread.features.text import TEXT_POOL_SIZE
 from peakspread.model.calibration import Calibration
 from peakspread.model.classifier import Classifier
 from peakspread.model.ensemble import Ensemble, FittedEnsemble
@@ -89,7 +90,8 @@ def _choose_student(classifier: Classifier, training: TrainingSet) -> Student | 
     if training.n_classes == 1:
         return None
     embeds_texts = any(block.has_meaning for block in structure.pool.blocks_of(Text))
-    if embeds_texts and structure.n_rows > 2 * len(structure.pool):
+    # A pool can also be a small part of its table because most rows are empty.
+    if embeds_texts and len(structure.pool) >= TEXT_POOL_SIZE and structure.n_rows > 2 * len(structure.pool):
         return _distill_into_ngrams(classifier, training)
     # Among very many landmarks, even the search for the nearest is worth sparing.
     is_costly = classifier.ensemble.models or len(structure.landmarks.rows) > 2 * MAX_SAMPLE

@@ -20,6 +20,8 @@ MAX_CELLS = 50_000_000
 class PaperJob(BaseJob):
     """The paper's method takes every row into its pool, runs on the CPU and scales only on request."""
 
+    MAY_NARROW_POOL = False
+
     def __init__(self, table: Source, settings: Settings, labels: Labels, n_rows: int) -> None:
         machine = settings.machine
         if n_rows * len(table.columns) > MAX_CELLS:

@@ -44,9 +44,16 @@ def _from_values(values: Any) -> pl.Series:
         return values
     try:
         return pl.Series(pa.array(list(values), from_pandas=True))
-    except (pa.ArrowException, pl.exceptions.PolarsError, OverflowError):
+    except (pa.ArrowException, pl.exceptions.PolarsError, OverflowError, UnicodeEncodeError):
         # Values of mixed types are read as the cells of a CSV file would be.
-        return pl.Series([None if _is_missing(value) else str(value) for value in values], dtype=pl.String)
+        return pl.Series(
+            [None if _is_missing(value) else _as_text(value) for value in values], dtype=pl.String
+        )
+
+
+def _as_text(value: Any) -> str:
+    """Python's strings can hold half of a surrogate pair, as of an emoji that was cut. It becomes "?"."""
+    return str(value).encode(errors="replace").decode()
 
 
 def _is_missing(value: Any) -> bool:
@@ -60,7 +67,7 @@ def _from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return pl.Series(values=column.to_numpy(), nan_to_null=True)
     if isinstance(column.dtype, pd.CategoricalDtype):  # also of numbers, which are then no quantities
-        levels = pl.Series([*map(str, column.cat.categories), None], dtype=pl.Categorical)
+        levels = pl.Series([*map(_as_text, column.cat.categories), None], dtype=pl.Categorical)
         return levels.gather(column.cat.codes.to_numpy())
     if column.dtype == object and (words := as_shared_words(column)) is not None:
         return words
@@ -68,6 +75,6 @@ def _from_pandas(column: Any) -> pl.Series:
         column = column.dt.to_timestamp()
     try:
         return pl.Series(pa.array(column, from_pandas=True))
-    except (pa.ArrowException, pl.exceptions.PolarsError, OverflowError):
+    except (pa.ArrowException, pl.exceptions.PolarsError, OverflowError, UnicodeEncodeError):
         # Objects of mixed types are read as the cells of a CSV file would be.
-        return pl.Series(column.astype(object).map(str, na_action="ignore").astype("string"))
+        return pl.Series(column.astype(object).map(_as_text, na_action="ignore").astype("string"))

@@ -32,7 +32,10 @@ def as_shared_words(column: Any) -> pl.Series | None:
     distinct = objects[example_rows]
     if pd.api.types.infer_dtype(distinct, skipna=True) != "string":
         return None
-    words = pl.Series([word if isinstance(word, str) else None for word in distinct], dtype=pl.String)
+    try:
+        words = pl.Series([word if isinstance(word, str) else None for word in distinct], dtype=pl.String)
+    except UnicodeEncodeError:  # half of a surrogate pair, which the slow way mends
+        return None
     if words.cast(pl.Float64, strict=False).count():
         return None  # the category type would say that these numbers are no quantities
     # A dictionary of the column's own stays small, and the partitions of a Dask frame still share it.
