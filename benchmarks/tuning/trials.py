@@ -18,7 +18,9 @@ MAX_ROWS = 8000
 TEXT_ROWS = 1500
 TEXT_SETS = ("banking77", "clinc150", "snips", "sst2", "trec")  # stackoverflow is kept out of all tuning
 TABLES_WITH_A_REMARK = ("adult", "rice", "steel_plates", "bank_marketing")
+SITES = ((2, 30, 2), (3, 6, 2), (5, 10, 3), (6, 16, 2), (10, 50, 4))  # sites, columns and classes
 LABELS_A_CLASS = (1, 5)
+LOPSIDED_LABELS = 30  # of one class, beside a single label of each other
 RANDOM_LABELS = (20, 50, 200, 1000)
 SUGGESTED_LABELS = (20, 40, 100)
 
@@ -51,7 +53,20 @@ def data_sets(options):
         yield _data_set(
             name, "banking77" if "classes" in name and "rare" not in name else name, "arrays", X, truth
         )
+    for seed, (n_sites, n_columns, n_classes) in enumerate(SITES):
+        name = f"{n_sites} sites"
+        yield _data_set(name, name, "arrays", *_sites(n_sites, n_columns, n_classes, seed))
     yield from _sets_with_texts(tables, options)
+
+
+def _sites(n_sites, n_columns, n_classes, seed):
+    """Clear clusters that are no classes: every site has all classes, which differ in other directions."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(n_classes, size=2000)
+    offsets = rng.normal(scale=12 / n_columns**0.5, size=(n_sites, n_columns))
+    means = rng.normal(scale=2.5 / n_columns**0.5, size=(n_classes, n_columns))
+    noise = rng.normal(size=(len(truth), n_columns))
+    return offsets[rng.integers(n_sites, size=len(truth))] + means[truth] + noise, truth
 
 
 def _sets_with_texts(tables, options):
@@ -86,7 +101,7 @@ def _data_set(name, source, kind, X, truth, **parameters):
 
 
 def labelings(data, n_draws):
-    """Yield the pool positions of labeled rows: so many a class, random ones, and suggested ones."""
+    """Yield labeled rows' pool positions: so many a class, and lopsided, random and suggested ones."""
     rng = np.random.default_rng(1)
     n_rows = len(data.truth)
     for draw in range(n_draws):
@@ -94,6 +109,11 @@ def labelings(data, n_draws):
         by_class = [order[data.truth[order] == one] for one in np.unique(data.truth)]
         for count in LABELS_A_CLASS:
             yield np.sort(np.concatenate([rows[:count] for rows in by_class]))
+        if draw < 2:
+            favored = by_class[rng.integers(len(by_class))]
+            yield np.union1d(
+                favored[: min(LOPSIDED_LABELS, len(favored) // 2)], [rows[0] for rows in by_class]
+            )
         for count in RANDOM_LABELS:
             is_worth_the_time = count < 1000 or draw == 0  # the results of many labels vary little
             if len(by_class) < count <= 0.6 * n_rows and is_worth_the_time:

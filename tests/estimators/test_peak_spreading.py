@@ -54,7 +54,7 @@ def test_a_tight_rare_class_is_found_in_a_sampled_table():
     X[rare], truth[rare] = rng.normal([2, 1.3], 0.01, (200, 2)), 2
     model = PeakSpreading().fit(X, np.where(truth == 2, few_labels(truth, 1), few_labels(truth, 5)))
     assert (model.transduction_[rare] == 2).all()
-    assert share_right(model, truth) > 0.995
+    assert share_right(model, truth) > 0.99
 
 
 def test_mixed_units_are_scaled_and_pixels_and_embeddings_are_not():

@@ -199,6 +199,7 @@ def test_hundreds_of_separate_classes(rng):
 @pytest.mark.parametrize(("tree_classes", "student"), [(50, FewTrees), (0, Prototypes)])
 def test_a_large_table_s_student_agrees_in_any_batches_and_in_a_file(monkeypatch, tree_classes, student, rng):
     monkeypatch.setattr(distillation, "TREE_CLASSES", tree_classes)
+    monkeypatch.setattr("peakspread.model.ensemble.SETTLING_LABELS", np.inf)  # graphs alone need no student
     levels = rng.integers(1, 5, (2000, 1), np.int32)
     truth = np.where(levels[:, 0] == 1, 2, X[:, 0] > 0)
     pool = Features.of(X + 2 * truth[:, None] * (student is Prototypes), levels, (5,))

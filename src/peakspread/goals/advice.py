@@ -10,7 +10,7 @@ from peakspread.numerics.arrays import Array
 NEXT_LABELS = 50
 MAX_LABELS = 2500  # past this the next ones remove under 2% of the errors, which is not worth a second fit
 # Errors fall about as a power of the number of labels. The more the last labels changed, the steeper.
-SLOPE_A_CHANGE = 0.45  # fitted on 20 sets at 50 to 400 labels, random and suggested
+SLOPE_A_CHANGE = 0.45  # set by hand; `benchmarks.estimates` compares the gains predicted with those found
 STEEPEST = 1.0
 SMALL_GAIN = 0.01
 WIDE_INTERVAL = 0.15  # too little is known of such a result to advise stopping

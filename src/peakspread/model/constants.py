@@ -4,23 +4,26 @@ A constant that is not listed is 0: the held-out data sets did not need it.
 """
 
 # Each opinion's log weight before any evidence.
-PRIORS = {"density diffusion": -0.8, "forest": 1.08}
+PRIORS = {"density diffusion": -0.66, "forest": 1.22, "mixture": -0.42}
 
 # `weighting.Coefficients`
 WEIGHTING = {
-    "likelihood": 1.28,
-    "label_power": 0.45,
-    "density_cut": 1.09,
-    "mutual_cut": 0.17,
-    "mutual_cut_in_one_unit": 2.08,
-    "skill_power": 1.34,
+    "likelihood": 0.93,
+    "likelihood_in_one_unit": 1.12,
+    "breadth": 1.49,
+    "label_power": 0.77,
+    "density_cut": 1.0,
+    "mutual_cut_in_one_unit": 1.73,
+    "skill_power": 1.65,
+    "column_lead": 2.05,
 }
 
 # `calibration.Coefficients`
 RELIABILITY = {
-    "slope": 1.17,
-    "singleton_slope": 0.79,
-    "singleton_low_dimension": 1.56,
-    "intercept_precision": 3.04,
-    "slope_precision": 2.09,
+    "slope": 0.5,
+    "slope_growth": 0.52,
+    "singleton_slope": 0.59,
+    "singleton_low_dimension": 0.81,
+    "intercept_precision": 6.78,
+    "slope_precision": 9.5,
 }

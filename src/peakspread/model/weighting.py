@@ -26,6 +26,8 @@ class Coefficients(NamedTuple):
     """`evidence_for` shows what each does."""
 
     likelihood: float = 0
+    likelihood_in_one_unit: float = 0
+    breadth: float = 0
     label_power: float = 0
     density_cut: float = 0
     mutual_cut: float = 0
@@ -52,6 +54,7 @@ class Performance(NamedTuple):
     density_cut: float  # how little link weight joins its classes, in the density-weighted graph
     mutual_cut: float  # and in the mutual-neighbor graph
     skill: float  # its share of right held-out labels beyond chance, from 0 to 1
+    breadth: float  # the mean log share of the table that it gives to a label's class
     reads_one_column: bool
 
 
@@ -78,13 +81,18 @@ def evidence_for(performance: Performance, situation: Situation, fitted: Coeffic
 
     The tuning script passes arrays in place of the numbers.
     """
+    # Giving a class most of the table is a cheap way to predict its labels. Less the breadth, the likelihood
+    # is that of the labeled rows given their classes.
+    label_coefficient = fitted.likelihood + fitted.likelihood_in_one_unit * situation.has_one_unit
     trust_in_labels = situation.labels_a_class**fitted.label_power / np.sqrt(situation.n_classes)
+    of_labels = trust_in_labels * label_coefficient * (performance.likelihood - performance.breadth)
+
     # Clusters need not be classes: they may be sites or subjects. A clean cut then says nothing, and the
     # graph's skill shows it.
     trust_in_cuts = situation.graph_skill**fitted.skill_power
     mutual_coefficient = fitted.mutual_cut + fitted.mutual_cut_in_one_unit * situation.has_one_unit
     cut = fitted.density_cut * performance.density_cut + mutual_coefficient * performance.mutual_cut
-    evidence = trust_in_labels * fitted.likelihood * performance.likelihood + trust_in_cuts * cut
+    evidence = of_labels - fitted.breadth * performance.breadth + trust_in_cuts * cut
 
     # Opinions that read all columns differ mostly by chance, so their average is best. One that reads a
     # single column is either much better than they are or of no use, and few labels are enough to tell.
@@ -121,6 +129,7 @@ def measure_performance(opinion: Opinion, training: TrainingSet) -> Performance:
         density_cut=density_cut,
         mutual_cut=mutual_cut,
         skill=_skill(opinion, training),
+        breadth=_breadth(opinion, training),
         reads_one_column=opinion.reads_one_column,
     )
 
@@ -130,6 +139,14 @@ def _likelihood(opinion: Opinion, training: TrainingSet) -> float:
     log_likelihood = np.vdot(masses, np.log(opinion.held_out + FLOOR))
     # The fewer of the labels that can be held out, the less their mean counts.
     return float(log_likelihood / max(np.sqrt(masses.sum() * training.targets.class_masses.sum()), 1))
+
+
+def _breadth(opinion: Opinion, training: TrainingSet) -> float:
+    sizes = training.structure.cluster_sizes
+    shares = sizes @ opinion.of_clusters / sizes.sum()
+    return float(
+        np.average(np.log(shares + FLOOR / training.n_classes), weights=training.targets.class_masses)
+    )
 
 
 def _skill(opinion: Opinion, training: TrainingSet) -> float:

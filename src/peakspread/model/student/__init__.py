@@ -14,7 +14,7 @@ from peakspread.structure.placed_rows import PlacedRows
 
 TEST_EVERY = 4  # every so many rows are kept back, to find how sure the student must be
 MAX_LOSS = 0.002  # the accuracy that the student may be expected to cost
-MAX_TEXT_LOSS = 0.01  # where it spares a text model, which takes a hundred times as long as the ensemble
+MAX_TEXT_LOSS = 0.02  # where it spares a text model, which takes a hundred times as long as the ensemble
 MIN_ANSWERED = 0.25  # the share of the rows that it must answer to save any time
 UNUSUAL_VOTE = 0.01  # a row with a larger vote for "unusual" counts as unusual
 
