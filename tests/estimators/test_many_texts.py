@@ -40,6 +40,18 @@ def test_few_texts_are_embedded_and_all_are_labeled(model, fake_model):
     assert model.cells_.shape == (N,)
 
 
+def test_labels_of_one_class_need_no_more_embedding_than_labels_of_several(fake_model, tmp_path):
+    only = TRUTH[LABELED[0]]
+    model = PeakSpreading().fit(TABLE, [name if name == only else None for name in Y])
+    assert set(model.transduction_) == {only}
+    assert len(fake_model.seen) < POOL + N // 8
+
+    model.save(tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    assert_array_equal(loaded.predict_proba(NEW), np.ones((len(NEW), 1)))
+    assert_array_equal(loaded.predict_with_confidence(NEW), model.predict_with_confidence(NEW))
+
+
 def test_labels_outside_the_pool_are_learned_from(model):
     outside = np.setdiff1d(np.arange(N), model._job.pool)[:30]
     y = [TRUTH[row].upper() if row in outside else None for row in range(N)]

@@ -87,12 +87,15 @@ def _tabulate(ensemble: Ensemble, calibration: Calibration, training: TrainingSe
 def _choose_student(classifier: Classifier, training: TrainingSet) -> Student | None:
     """A student pays only where the table has many more rows than the ensemble had to label in fitting."""
     structure = training.structure
-    if training.n_classes == 1:
+    # With one class, all that tells rows apart is which are isolated, and a student cannot learn that.
+    if training.n_classes == 1 and classifier.isolated.any():
         return None
     embeds_texts = any(block.has_meaning for block in structure.pool.blocks_of(Text))
     # A pool can also be a small part of its table because most rows are empty.
     if embeds_texts and len(structure.pool) >= TEXT_POOL_SIZE and structure.n_rows > 2 * len(structure.pool):
         return _distill_into_ngrams(classifier, training)
+    if training.n_classes == 1:
+        return None
     # Among very many landmarks, even the search for the nearest is worth sparing.
     is_costly = classifier.ensemble.models or len(structure.landmarks.rows) > 2 * MAX_SAMPLE
     return _distill(classifier, training) if is_costly and len(structure.pool) >= POOL_SIZE else None
