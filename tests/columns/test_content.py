@@ -166,6 +166,7 @@ def test_short_strings_need_no_extra(cli, monkeypatch):
     labels = truth[:20] + [None] * (N - 20)
     pl.DataFrame({"shop": shops, "amount": MEASURED["x"], "label": labels}).write_csv("in.csv")
     assert cli.table("label", "in.csv", "--classes", "fuel", "food")["predicted_label"].to_list() == truth
+    assert "Text model for shop: none, as it is read by its words" in cli.run("label", "in.csv").err
 
 
 @pytest.fixture

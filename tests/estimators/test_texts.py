@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from peakspread import PeakSpreading, load
+from peakspread import PeakSpreading, load, suggest
 from peakspread.errors import InputError
 from tests.texts import CLASSES, WORDS_OF_CLASS, classes_of, first_labels, messages, short_strings
 
@@ -131,8 +131,22 @@ def test_descriptions_alone_label_the_texts(others):
 
 def test_names_alone_cannot_label_strings_that_have_no_model():
     table = frame(short_strings(N), size=np.random.default_rng(0).normal(size=N))
-    with pytest.raises(InputError, match="Class names alone serve only for"):
+    with pytest.raises(InputError, match="only for texts that have a model") as refusal:
         PeakSpreading(classes=CLASSES.tolist()).fit(table, None)
+    assert refusal.value.options == ("text-column",)
+    with pytest.raises(InputError, match="only for texts, and must be words"):
+        PeakSpreading(classes=CLASSES.tolist()).fit(table.select("size"), None)
+
+
+def test_rows_with_an_empty_text_are_suggested_last(make):
+    empty = list(range(19, N, 20))
+    texts = [None if row in empty else text for row, text in enumerate(make(N))]
+    table = frame(texts, id=np.arange(N))
+    for rows in (suggest(table, N), PeakSpreading().fit(table, Y).suggest(N)):
+        assert len(set(rows)) == len(rows)
+        last = [row for row in empty if row in rows]
+        assert len(last) >= len(empty) - 1
+        assert rows[-len(last) :].tolist() == last
 
 
 @pytest.mark.parametrize("n_labeled", [0, 6])

@@ -69,7 +69,8 @@ def _column_lines(summary: Summary) -> Iterator[str]:
     yield f"Features{', scaled' if summary.get('scaled') else ''}: {listed(features)}"
     for name, kind in summary["features"].items():
         if kind == "text":
-            yield f"Text model for {name}: {summary['text_models'].get(name, 'none; see --text-column')}"
+            model = summary["text_models"].get(name, "none, as it is read by its words and letters")
+            yield f"Text model for {name}: {model}"
     importances = summary.get("importances", {})
     if len(importances) > 1:
         largest = sorted(importances, key=lambda name: -importances[name])[:_SHOWN_COLUMNS]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peakspread.errors import InputError
+from peakspread.features import Text
 from peakspread.goals import Goal, choose_goal
 from peakspread.job.base import BaseJob
 from peakspread.job.classes import class_shares, class_vectors
@@ -25,6 +26,10 @@ from peakspread.structure.landmark_index import LandmarkIndex
 
 NO_LABELS = "No row is labeled. Label a few rows of each class; `suggest` tells which."
 _NAMES_NEED_TEXTS = " Class names alone serve only for texts, and must be words."
+_NAMES_NEED_A_MODEL = (
+    " Class names alone serve only for texts that have a model, and short strings get one only if you name"
+    " their column as a text."
+)
 
 
 class Suspects(NamedTuple):
@@ -104,9 +109,14 @@ class Job(BaseJob):
     @property
     def fitted(self) -> Fit:
         """`fit`, for callers that cannot go on without one."""
-        if self.fit is None:
-            raise InputError(NO_LABELS + (_NAMES_NEED_TEXTS if self.settings.classes else ""))
-        return self.fit
+        if self.fit is not None:
+            return self.fit
+        if not self.settings.classes:
+            raise InputError(NO_LABELS)
+        texts = self.features.blocks_of(Text)
+        if texts and not any(text.has_meaning for text in texts):
+            raise InputError(NO_LABELS + _NAMES_NEED_A_MODEL, "text-column")
+        raise InputError(NO_LABELS + _NAMES_NEED_TEXTS)
 
     @property
     def classifier(self) -> Classifier:
@@ -154,9 +164,11 @@ class Job(BaseJob):
         _check_count(n)
         # A row that was drawn for an audit would no longer be a random one if it were suggested.
         excluded = self._distinct_places(np.concatenate([self.labels.closed, self.labels.audited]))
+        # A row without any value teaches nothing, so it is asked about last.
+        blank = np.setdiff1d(self.features.blank_rows(), excluded)
         with self.settings.machine.running():
-            places = self.goal.next_rows(n, excluded)
-        return np.asarray(self.pool[places])
+            places = self.goal.next_rows(n, np.union1d(excluded, blank))
+        return np.asarray(self.pool[np.append(places, blank)[:n]])
 
     def audit(self, n: int) -> Array:
         """`n` open rows at random. They depend on no label, so their labels measure without bias."""
