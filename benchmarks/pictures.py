@@ -33,7 +33,7 @@ def method_steps():
     graph.scatter(*centers.T, 7, "black", lw=0)
     result.scatter(*X.T, 7, colors[model.transduction_], alpha=(2 * model.confidence_ - 1).clip(0.1, 1), lw=0)
     titles = [
-        "Rows gather in cells around centers",
+        "Rows gather in clusters around centers",
         "Links are thin across the valley",
         "Labels return; doubt is pale",
     ]

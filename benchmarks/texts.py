@@ -1,6 +1,6 @@
 """Label texts and pictures, beside scikit-learn's classifiers on the same vectors.
 
-python -m benchmarks.texts [sets] [banking] [flowers] [speed] [--data FOLDER] [--real FOLDER]
+python -m benchmarks.texts [sets] [new] [banking] [flowers] [speed] [--data FOLDER] [--real FOLDER]
 
 `sets` reads texts/NAME.csv.gz and `flowers` reads flowers.zip from --real; the others read banking77_text.csv
 from --data. Each table has a column `label`. `speed` needs the text-torch extra for its peer.
@@ -108,6 +108,21 @@ def sets(options):
     report("Labels a class", dict(by_budget.iterrows()))
 
 
+def new(options):
+    """A quarter of each set, labeled once as a part of the fitted table and once by `predict`."""
+    rows = []
+    for path in sorted([*options.real.glob("texts/*.csv.gz"), *options.real.glob("strings/*.csv.gz")]):
+        table = pd.read_csv(path)
+        truth = table.pop("label")
+        is_new = np.arange(len(table)) % 4 == 0
+        y = truth.where(truth.mask(is_new).groupby(truth.mask(is_new)).cumcount() < 10)
+        fitted = PeakSpreading().fit(table, y).transduction_[is_new]
+        predicted = PeakSpreading().fit(table[~is_new], y[~is_new]).predict(table[is_new])
+        scores = [f"{100 * np.mean(found == truth[is_new]):.1f}" for found in (fitted, predicted)]
+        rows.append([path.name.removesuffix(".csv.gz"), *scores])
+    print(markdown_table(["Ten labels a class", "Fitted", "New"], rows), end="\n\n")
+
+
 def banking(options):
     table = pd.read_csv(options.data / "banking77_text.csv")
     report("Set", {"banking77, 5 a class": compare_texts(table, card.draws(codes_of(table), "5/class"))})
@@ -153,7 +168,7 @@ def speed(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (sets, banking, flowers, speed)}
+    parts = {part.__name__: part for part in (sets, new, banking, flowers, speed)}
     parser = card.parser_with_data(__doc__)
     parser.add_argument("--real", type=Path, default=Path("../shared/real"), metavar="FOLDER")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default: all")

@@ -17,7 +17,7 @@ from benchmarks import card
 from benchmarks.measure import markdown_table
 from benchmarks.tuning import reliability, weighting
 from benchmarks.tuning.selection import select
-from benchmarks.tuning.trials import data_sets, labelings
+from benchmarks.tuning.trials import data_sets, is_lopsided, labelings
 from peakspread.machine import Machine
 from peakspread.model import constants
 
@@ -46,6 +46,30 @@ def report(title, selection, score, sets):
     print(markdown_table([title, "Fitted on", "Held out"], rows), end="\n\n", flush=True)
 
 
+def fit_weights(cases, left_out=(), fixed=None):
+    """Return the constants of the weighting that these pairs of a data set and a labeling call for."""
+    sets = [data for data, _ in cases]
+    trials = weighting.Trials([weighting.record(*case) for case in cases], left_out, fixed)
+    selection = select(trials.problem(sets))
+    report("Accuracy", selection, lambda values: trials.accuracies(trials.weights(values))[0], sets)
+    return selection.constants
+
+
+def fit_curve(cases):
+    """Return the constants of the calibration, for the ensembles that the current weights give."""
+    # Held-out labels of a single class mislead, and would teach the curve to distrust all held-out labels.
+    cases = [case for case in cases if not is_lopsided(*case)]
+    sets = [data for data, _ in cases]
+    curves = [reliability.record(*case) for case in cases]
+    selection = select(reliability.problem(curves, sets))
+
+    def errors(values):
+        return [reliability.calibration_error(one, values) for one in curves]
+
+    report("Calibration error", selection, errors, sets)
+    return selection.constants
+
+
 def write_constants():
     path = Path(constants.__file__)
     parts = [
@@ -68,25 +92,13 @@ def main():
     options = parser.parse_args()
     with Machine().running():
         cases = [(data, places) for data in data_sets(options) for places in labelings(data, options.draws)]
-        sets = [data for data, _ in cases]
-
-        trials = weighting.Trials([weighting.record(*case) for case in cases], options.without)
-        selection = select(trials.problem(sets))
-        report("Accuracy", selection, lambda values: trials.accuracies(trials.weights(values))[0], sets)
+        # The general constants come first, so that the few sets with texts cannot sway them.
+        general = fit_weights([case for case in cases if case[0].kind != "texts"], options.without)
         if options.without:
             return
-        constants.PRIORS, constants.WEIGHTING = weighting.split(selection.constants)
-
-        # The curve is fitted to the ensembles that the new weights give.
-        curves = [reliability.record(*case) for case in cases]
-        selection = select(reliability.problem(curves, sets))
-        report(
-            "Calibration error",
-            selection,
-            lambda values: [reliability.calibration_error(one, values) for one in curves],
-            sets,
-        )
-        constants.RELIABILITY = selection.constants
+        of_texts = fit_weights([case for case in cases if case[0].kind == "texts"], fixed=general)
+        constants.PRIORS, constants.WEIGHTING = weighting.split(general | of_texts)
+        constants.RELIABILITY = fit_curve(cases)
     if not options.dry_run:
         write_constants()
 

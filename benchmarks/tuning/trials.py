@@ -100,6 +100,12 @@ def _data_set(name, source, kind, X, truth, **parameters):
     return DataSet(name, source, kind, job.structure, truth[job.pool])
 
 
+def is_lopsided(data, places):
+    """Whether one class has many labels, and each other class a single one."""
+    *others, most = np.sort(np.bincount(data.truth[places]))
+    return most > max(LABELS_A_CLASS) and max(others, default=0) <= 1
+
+
 def labelings(data, n_draws):
     """Yield labeled rows' pool positions: so many a class, and lopsided, random and suggested ones."""
     rng = np.random.default_rng(1)

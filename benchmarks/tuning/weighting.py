@@ -25,7 +25,7 @@ from peakspread.model.weighting import (
 SCORED_ROWS = 800
 N_RIVALS = 3
 SMOOTHNESS = 0.04  # a row whose true class is ahead by this much counts as 73% right
-START = dict.fromkeys(Coefficients._fields, 0.5)
+OF_TEXTS = {"self-training": 0.0, "column_lead": 0.5}  # the constants that only texts need, and their starts
 
 
 class Trial(NamedTuple):
@@ -69,8 +69,17 @@ def record(data, places):
 class Trials:
     """All trials as arrays with a row for each trial and a column for each opinion."""
 
-    def __init__(self, trials, left_out=()):
+    def __init__(self, trials, left_out=(), fixed=None):
+        """Given the `fixed` general constants, only those of texts are fitted.
+
+        Otherwise the general ones are.
+        """
         self.names = sorted({name for trial in trials for name in trial.performances} - set(left_out))
+        self.fixed = fixed or {}
+        every = dict.fromkeys(self.names, 0.0) | dict.fromkeys(Coefficients._fields, 0.5)
+        self.start = (
+            OF_TEXTS if fixed else {name: start for name, start in every.items() if name not in OF_TEXTS}
+        )
         self.is_present = np.array([[name in trial.performances for name in self.names] for trial in trials])
         absent = Performance(*[0] * len(Performance._fields))
         performances = [[trial.performances.get(name, absent) for name in self.names] for trial in trials]
@@ -84,14 +93,17 @@ class Trials:
 
     def problem(self, sets):
         """`sets` holds each trial's data set."""
-        priors = dict.fromkeys(self.names, 0.0)
         weights = trial_weights([data.name for data in sets])
         sources = np.array([data.source for data in sets])
-        return Problem(priors | START, (), sources, self.loss, weights, penalty=0.005, tolerance=0.005)
+        # The sets' texts are either decisive or idle. A fold that holds out one kind leaves more of the
+        # other, so the folds would count against any prior that lies between them.
+        required = tuple(OF_TEXTS)
+        return Problem(self.start, required, sources, self.loss, weights, penalty=0.005, tolerance=0.005)
 
     def log_weights(self, values):
-        priors, coefficients = np.split(values, [len(self.names)])
-        return priors + evidence_for(self.performance, self.situation, Coefficients(*coefficients))
+        priors, coefficients = split(self.fixed | dict(zip(self.start, values, strict=True)))
+        evidence = evidence_for(self.performance, self.situation, Coefficients(**coefficients))
+        return np.array([priors.get(name, 0) for name in self.names]) + evidence
 
     def weights(self, values):
         return softmax(np.where(self.is_present, self.log_weights(values), -1e9), axis=1)
@@ -115,8 +127,8 @@ class Trials:
 
 def split(constants):
     """Return the priors by opinion, and the other coefficients."""
-    priors = {name: value for name, value in constants.items() if name not in START}
-    return priors, {name: value for name, value in constants.items() if name in START}
+    priors = {name: value for name, value in constants.items() if name not in Coefficients._fields}
+    return priors, {name: value for name, value in constants.items() if name in Coefficients._fields}
 
 
 def _margins_of(trial, names):

@@ -169,3 +169,32 @@ def test_the_papers_method_reads_texts(make, cli):
     assert np.mean(result["predicted_label"].to_numpy() == TRUTH) > 0.7
     predicted = cli.table("predict", "model.npz", "in.csv")
     assert predicted["predicted_label"][60:].equals(result["predicted_label"][60:])
+
+
+def test_a_column_of_names_does_not_drown_a_few_measurements():
+    rng = np.random.default_rng(0)
+    truth = np.arange(400) % 2
+    words = ["".join(rng.choice([*"aeioubdgkmnrst"], 6)).title() for _ in range(40)]
+    table = pl.DataFrame(
+        {
+            "length": 4 * truth + rng.normal(size=400),
+            "width": 100 * rng.normal(size=400),
+            "name": [" ".join(rng.choice(words, 2)) for _ in truth],
+        }
+    )
+    shares = []
+    for first in range(0, 60, 12):
+        model = PeakSpreading().fit(table, np.where(np.arange(400) // 12 == first // 12, truth, -1))
+        shares.append(np.mean(model.transduction_ == truth))
+    assert model.columns_["name"] == "text"
+    assert np.mean(shares) > 0.9
+
+
+def test_texts_that_the_model_cannot_tell_apart_are_told_by_their_ngrams(fake_model, monkeypatch):
+    def embed_without_emoji(texts, *arguments, **options):
+        return fake_model.embed_texts([text[:-1] for text in texts], *arguments, **options)
+
+    monkeypatch.setattr("peakspread.columns.kinds.text.embed_texts", embed_without_emoji)
+    texts = [message + " " + emoji for message in messages(N // 3, n_telling=0) for emoji in "🌧🌞🌪"]
+    model = PeakSpreading().fit(frame(texts), first_labels(N, 30))
+    assert np.mean(model.transduction_ == TRUTH) > 0.95

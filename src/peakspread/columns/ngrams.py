@@ -43,23 +43,24 @@ def count_ngrams(texts: pl.Series) -> Sparse:
     return sparse.vstack(parts, "csr") if parts else sparse.csr_array((0, N_BUCKETS), dtype=np.float32)
 
 
-def sketch_ngrams(counts: Sparse) -> Array:
-    """Fold the `counts` into (n_texts, SKETCH_LENGTH) vectors of unit length, or of NaN for an empty text.
+def sketch_ngrams(counts: Sparse, length: int = SKETCH_LENGTH) -> Array:
+    """Fold the `counts` into (n_texts, length) vectors of unit length, or of NaN for an empty text.
 
     This is a count sketch (Charikar et al. 2002), which roughly keeps the cosines between texts.
     """
-    sketch = np.zeros((counts.shape[0], SKETCH_LENGTH), np.float32)
+    sketch = np.zeros((counts.shape[0], length), np.float32)
     _fold(counts.indptr, counts.indices, sketch)
     return sketch
 
 
 @kernel
 def _fold(starts: Array, buckets: Array, sketch: Array) -> None:
-    """A bucket is a hash already, so its low bits give both the column and the sign."""
+    """A bucket is a hash already, so it can give both the column and the sign."""
+    n_columns = sketch.shape[1]
     for row in range(len(sketch)):
         for entry in range(starts[row], starts[row + 1]):
-            sign = 1 - 2 * (buckets[entry] // SKETCH_LENGTH % 2)
-            sketch[row, buckets[entry] % SKETCH_LENGTH] += sign
+            sign = 1 - 2 * (buckets[entry] // n_columns % 2)
+            sketch[row, buckets[entry] % n_columns] += sign
         length = np.sqrt(np.square(sketch[row]).sum())
         sketch[row] *= 1 / length if length else np.nan
 

@@ -246,7 +246,7 @@ def _advice(advice: Advice) -> list[str]:
     which = (
         f"The last {advice.n_last:,} labels"
         if advice.were_last
-        else f"A random {advice.n_last:,} of the labels"
+        else f"Adding {advice.n_last:,} of the labels, chosen at random, to the others"
     )
     if advice.should_stop:
         outlook = "less than a point, so this is a fair place to stop"

@@ -19,7 +19,6 @@ class Coefficients(NamedTuple):
 
     slope: float = 0
     slope_growth: float = 0
-    singleton_intercept: float = 0
     singleton_slope: float = 0
     singleton_low_dimension: float = 0
     intercept_precision: float = 0
@@ -51,12 +50,7 @@ def curve_prior(
     """
     fitted = fitted or Coefficients(**constants.RELIABILITY)
     usual = np.array([0, fitted.slope + fitted.slope_growth * np.log(max(n_classes / 2, 1))])
-    singleton_intercept = fitted.singleton_intercept + fitted.singleton_low_dimension * is_low_dimensional
+    singleton_intercept = fitted.singleton_low_dimension * is_low_dimensional
     with_singletons = np.array([singleton_intercept, fitted.singleton_slope])
     mean = usual + (with_singletons - usual) / max(labels_a_class, 1) ** 2
     return CurvePrior(mean, np.diag([fitted.intercept_precision, fitted.slope_precision]))
-
-
-def usual_confidence(probabilities: Array) -> Array:
-    """The confidence that each row would get from the prior for many labels."""
-    return chances_of(probabilities, curve_prior(probabilities.shape[1], np.inf, False).mean)

@@ -96,7 +96,7 @@ class Classifier:
     def nearest(self, features: Features, among: Features, k: int) -> Array:
         """Each row's nearest rows of `among` in the model's own metric, as (n_rows, at most k) positions."""
         k = min(k, len(among))
-        if self.design is None or not k:
+        if self.design is None or not k or (features.embeddings and not self.design.point_weight):
             return self.index.nearest(features, among, k)
         scales = 1 if self.relevance is None else self.relevance
         index = exact_index(self.place(among).design_matrix * scales)

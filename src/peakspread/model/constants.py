@@ -4,26 +4,25 @@ A constant that is not listed is 0: the held-out data sets did not need it.
 """
 
 # Each opinion's log weight before any evidence.
-PRIORS = {"density diffusion": -0.66, "forest": 1.22, "mixture": -0.42}
+PRIORS = {"forest": 1.27, "logistic": -0.57, "self-training": 1.81}
 
 # `weighting.Coefficients`
 WEIGHTING = {
-    "likelihood": 0.93,
-    "likelihood_in_one_unit": 1.12,
-    "breadth": 1.49,
+    "likelihood": 1.4,
+    "likelihood_in_one_unit": 1.05,
     "label_power": 0.77,
-    "density_cut": 1.0,
-    "mutual_cut_in_one_unit": 1.73,
-    "skill_power": 1.65,
-    "column_lead": 2.05,
+    "density_cut": 0.79,
+    "mutual_cut": 1.72,
+    "skill_power": 1.61,
+    "column_lead": 1.15,
 }
 
 # `calibration.Coefficients`
 RELIABILITY = {
-    "slope": 0.5,
-    "slope_growth": 0.52,
-    "singleton_slope": 0.59,
-    "singleton_low_dimension": 0.81,
-    "intercept_precision": 6.78,
-    "slope_precision": 9.5,
+    "slope": 0.66,
+    "slope_growth": 0.54,
+    "singleton_slope": 0.52,
+    "singleton_low_dimension": 0.98,
+    "intercept_precision": 3.88,
+    "slope_precision": 4.36,
 }

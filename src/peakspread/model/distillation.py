@@ -59,10 +59,9 @@ def make_classifier(
 
 def _landmarks_are_fine_enough(training: TrainingSet) -> bool:
     """In few columns every row has a landmark so close by that the models would give both one result."""
+    n_columns = max(training.rows.design_matrix.shape[1], training.rows.points.shape[1])
     n_landmarks = len(training.structure.landmarks.rows)
-    return training.rows.design_matrix.shape[1] <= FEW_COLUMNS and n_landmarks >= LANDMARKS_A_LABEL * len(
-        training
-    )
+    return n_columns <= FEW_COLUMNS and n_landmarks >= LANDMARKS_A_LABEL * len(training)
 
 
 def _tabulate(ensemble: Ensemble, calibration: Calibration, training: TrainingSet) -> Ensemble:
@@ -116,7 +115,8 @@ def _distill(classifier: Classifier, training: TrainingSet) -> Student | None:
     assert classifier.design is not None
     assert classifier.calibration is not None
     support = classifier.calibration.support
-    suits_trees = not classifier.design.point_weight and training.n_classes <= TREE_CLASSES
+    needs_points = classifier.design.point_weight or structure.pool.embeddings
+    suits_trees = not needs_points and training.n_classes <= TREE_CLASSES
     read_inputs = FewTrees.inputs if suits_trees else Prototypes.inputs
 
     def observe(rows: PlacedRows) -> tuple[Array, Array, Array]:

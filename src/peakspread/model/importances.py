@@ -22,13 +22,15 @@ def column_importances(rows: PlacedRows, classes: Array) -> Array:
     equal_shares = np.full(features.n_columns, 1 / features.n_columns)
     if rows.design is None or not isinstance(space, Space):
         return equal_shares
+    design = rows.design._replace(point_weight=1) if features.embeddings else rows.design
+    design_matrix = design.apply(features, rows.points)
     _, classes = np.unique(classes, return_inverse=True)
     one_hot = np.eye(classes.max() + 1, dtype=np.float32)[classes]
-    gains = column_gains(grow_imitation(rows.design_matrix, one_hot), rows.design_matrix.shape[1])
-    sources = rows.design.sources(features.numbers.shape[1])
+    gains = column_gains(grow_imitation(design_matrix, one_hot), design_matrix.shape[1])
+    sources = design.sources(features.numbers.shape[1])
     of_columns, of_points = np.split(gains, [len(sources)])
     importances = np.bincount(sources, of_columns, features.n_columns).astype(np.float64)
-    if rows.design.point_weight:
+    if design.point_weight:
         # The points mix the columns, so their gain is shared out by how far each column parts the classes.
         variances = _variances_between_classes(space, features, classes)
         importances += of_points.sum() * variances / (variances.sum() or 1)

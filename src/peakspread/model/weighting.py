@@ -27,11 +27,9 @@ class Coefficients(NamedTuple):
 
     likelihood: float = 0
     likelihood_in_one_unit: float = 0
-    breadth: float = 0
     label_power: float = 0
     density_cut: float = 0
     mutual_cut: float = 0
-    mutual_cut_in_one_unit: float = 0
     skill_power: float = 0
     column_lead: float = 0
 
@@ -53,7 +51,7 @@ class Performance(NamedTuple):
     likelihood: float  # the mean log probability that it gives the held-out labels
     density_cut: float  # how little link weight joins its classes, in the density-weighted graph
     mutual_cut: float  # and in the mutual-neighbor graph
-    skill: float  # its share of right held-out labels beyond chance, from 0 to 1
+    skill: float  # its agreement with the held-out labels beyond chance, from 0 to 1
     breadth: float  # the mean log share of the table that it gives to a label's class
     reads_one_column: bool
 
@@ -90,9 +88,9 @@ def evidence_for(performance: Performance, situation: Situation, fitted: Coeffic
     # Clusters need not be classes: they may be sites or subjects. A clean cut then says nothing, and the
     # graph's skill shows it.
     trust_in_cuts = situation.graph_skill**fitted.skill_power
-    mutual_coefficient = fitted.mutual_cut + fitted.mutual_cut_in_one_unit * situation.has_one_unit
+    mutual_coefficient = fitted.mutual_cut * situation.has_one_unit  # else the scaling made the distances
     cut = fitted.density_cut * performance.density_cut + mutual_coefficient * performance.mutual_cut
-    evidence = of_labels - fitted.breadth * performance.breadth + trust_in_cuts * cut
+    evidence = of_labels + trust_in_cuts * cut
 
     # Opinions that read all columns differ mostly by chance, so their average is best. One that reads a
     # single column is either much better than they are or of no use, and few labels are enough to tell.
@@ -150,11 +148,13 @@ def _breadth(opinion: Opinion, training: TrainingSet) -> float:
 
 
 def _skill(opinion: Opinion, training: TrainingSet) -> float:
-    shares = training.targets.class_masses / training.targets.class_masses.sum()
-    chance = np.square(shares).sum()
+    """Cohen's kappa on the held-out labels, kept from falling below 0. To always give one class earns 0."""
     masses = training.held_out_masses
-    n_right = masses[np.arange(len(masses)), opinion.held_out.argmax(axis=1)].sum()
-    return float(max(n_right - chance * masses.sum(), 0) / max((1 - chance) * masses.sum(), 1e-9))
+    total = max(masses.sum(), 1e-9)
+    predicted = opinion.held_out.argmax(axis=1)
+    accuracy = masses[np.arange(len(masses)), predicted].sum() / total
+    chance = masses.sum(axis=1) @ masses.sum(axis=0)[predicted] / total**2
+    return float(max(accuracy - chance, 0) / max(1 - chance, 1e-9))
 
 
 def _cut_cleanness(graph: Graph, class_of_cluster: Array, n_classes: int) -> float:

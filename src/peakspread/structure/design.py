@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakspread.features import Features, Numbers
+from peakspread.features import Embedding, Features, Numbers
 from peakspread.numerics.arrays import Array, require_columns
 from peakspread.numerics.sampling import spread_rows
+from peakspread.structure.embedding_graph import merits_graph
 from peakspread.structure.space import Space
 from peakspread.structure.space.components import MAX_COMPONENTS
 from peakspread.structure.space.scaling import WIDE, Scaling, blanked, fit_scaling, without_sentinels
@@ -93,11 +94,17 @@ def fit_design(pool: Features, points: Array, space: Space) -> Design:
 
     if keeps_numbers and _many_like_columns(n_numbers, space):
         point_weight = POINT_WEIGHT / _typical_deviation(points[sampled] - points[0])
-    elif pool.embeddings or (n_numbers and not keeps_numbers):
+    elif _embeddings_need_points(pool) or (n_numbers and not keeps_numbers):
         point_weight = 1 / _typical_deviation(points[sampled] - points[0])
     else:
         point_weight = 0.0
     return Design(scaling, flagged, _assign_indicators(pool), point_weight)
+
+
+def _embeddings_need_points(pool: Features) -> bool:
+    """A column with a graph of its own is read there, since its many components would drown a few others."""
+    blocks = pool.blocks_of(Embedding)
+    return len(blocks) == pool.n_columns or not all(map(merits_graph, blocks))
 
 
 def _typical_deviation(points: Array) -> float:

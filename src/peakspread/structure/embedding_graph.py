@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from peakspread.features import Embedding
+from peakspread.features import Embedding, Text
 from peakspread.numerics.arrays import Array, Sparse
 from peakspread.numerics.sampling import spread_rows
 from peakspread.numerics.threads import map_blocks
@@ -76,6 +76,21 @@ class EmbeddingGraph(NamedTuple):
             ngrams=sparse.csr_array((n_names, len(self.vocabulary)), dtype=np.float32),
             ngram_context=np.zeros((n_names, len(self.mean_topics)), np.float32),
         )
+
+
+def merits_graph(block: Embedding) -> bool:
+    """Whether the pool's `block` holds texts, or else an encoder's vectors, which all have one length.
+
+    Other lists, such as pixels, are better left to the main graph. So is a large table of ready vectors, on
+    which the gain is not worth a second graph.
+    """
+    if isinstance(block, Text):
+        return True
+    if len(block) > MAX_EXACT:
+        return False
+    lengths = np.linalg.norm(block.vectors[spread_rows(len(block), 1000)], axis=1)
+    lengths = lengths[lengths > 0]
+    return bool(len(lengths) and np.ptp(lengths) < 0.05 * lengths.max())
 
 
 def build_embedding_graph(landmarks: Embedding, device: str) -> EmbeddingGraph:

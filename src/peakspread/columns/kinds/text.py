@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from peakspread.columns.content import to_texts
@@ -10,6 +11,10 @@ from peakspread.columns.ngrams import count_ngrams, sketch_ngrams
 from peakspread.embedding import ENGLISH_MODEL, embed_texts
 from peakspread.features import Embedding, Text
 from peakspread.numerics.arrays import Sparse
+
+# Texts that the model cannot tell apart, as with emoji, would count as one row. This much of the n-grams'
+# sketch is added to a text's vector to keep them distinct.
+NGRAM_TRACE = 0.05
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,12 @@ class TextColumn(VectorColumn):
         ngrams = self.count_ngrams(cells)
         if not self.model:
             return Text(sketch_ngrams(ngrams), ngrams=ngrams, is_sketch=True)
+        embedded = self.embed(cells, context)
+        trace = NGRAM_TRACE * np.nan_to_num(sketch_ngrams(ngrams, embedded.width))
+        return Text(embedded.vectors + trace, embedded.openings, ngrams=ngrams, is_sketch=False)
+
+    def embed(self, cells: pl.Series, context: Context) -> Embedding:
+        """What the model alone makes of the texts."""
         machine = context.machine
         vectors, openings = embed_texts(
             to_texts(cells).to_list(),
@@ -32,4 +43,4 @@ class TextColumn(VectorColumn):
             n_jobs=machine.n_jobs,
             progress=machine.progress,
         )
-        return Text(vectors, openings, ngrams=ngrams, is_sketch=False)
+        return Embedding(vectors, openings)

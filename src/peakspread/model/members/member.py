@@ -56,7 +56,7 @@ class Opinion(NamedTuple):
     # (n_design,) how much each column of the design matrix matters, if the member learned that.
     relevance: Array | None = None
     balances_classes: bool = False  # it has already set the classes' shares of the table
-    reads_one_column: bool = False  # so it is far better than the others, or far worse
+    reads_one_column: bool = False  # of several, so it is far better than the others or far worse
 
 
 class Stage(IntEnum):

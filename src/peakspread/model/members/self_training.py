@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from peakspread.features import Embedding, Text
-from peakspread.model.calibration import usual_confidence
 from peakspread.model.members.discriminant import Discriminant, Reader
 from peakspread.model.members.member import Member, Opinion
 from peakspread.model.members.name_ridge import RIDGE, Mix, Ridge, fit_name_ridge
@@ -22,7 +21,7 @@ from peakspread.model.training_set import TrainingSet
 from peakspread.numerics.arrays import Array
 from peakspread.numerics.probabilities import fade, normalized, softmax, typical_peak
 from peakspread.numerics.threads import map_blocks
-from peakspread.structure.embedding_graph import MAX_EXACT, EmbeddingGraph, step
+from peakspread.structure.embedding_graph import EmbeddingGraph, merits_graph, step
 
 NAME = "self-training"
 MAX_LABELS = 2000  # for the kernel; the discriminant takes them all
@@ -78,20 +77,8 @@ def _columns_to_read(training: TrainingSet) -> list[int]:
     named = None if training.class_vectors is None else training.structure.pool.named_embedding
     if named is not None and training.n_labeled == 0:
         return [named]
-    # On a large table of ready embeddings, the gain is not worth a second graph.
-    is_small = len(training.structure.pool) <= MAX_EXACT
-    return [
-        column
-        for column, block in enumerate(training.centers.features.blocks_of(Embedding))
-        if column == named or isinstance(block, Text) or (is_small and _have_one_length(block.vectors))
-    ]
-
-
-def _have_one_length(vectors: Array) -> bool:
-    """An encoder's vectors do. Other lists, such as pixels, are better left to the graphs."""
-    lengths = np.linalg.norm(vectors, axis=1)
-    lengths = lengths[lengths > 0]
-    return bool(len(lengths) and np.ptp(lengths) < 0.05 * lengths.max())
+    blocks = training.structure.pool.blocks_of(Embedding)
+    return [column for column, block in enumerate(blocks) if column == named or merits_graph(block)]
 
 
 def _fit_column(training: TrainingSet, column: int) -> Opinion:
@@ -123,7 +110,8 @@ def _fit_column(training: TrainingSet, column: int) -> Opinion:
     of_landmarks = softmax(_sharpness(final_scores, accuracy) * final_scores)
     model = replace(_sharpened(model, sharpness), residuals=of_landmarks - softmax(sharpness * logits))
     of_clusters = fade(of_landmarks, trust)[structure.clusters.centers]
-    return Opinion(of_clusters, held_out, model, balances_classes=True, reads_one_column=True)
+    has_others = structure.pool.n_columns > 1
+    return Opinion(of_clusters, held_out, model, balances_classes=True, reads_one_column=has_others)
 
 
 def _model_for_new_rows(
@@ -212,10 +200,10 @@ def _self_train(graph: EmbeddingGraph, ridge: Ridge, training: TrainingSet) -> t
 
 
 def _sharpness(scores: Array, accuracy: float) -> np.float32:
-    """The factor on the `scores` that gives the rows' best classes a mean confidence of about `accuracy`."""
+    """The factor on the `scores` that gives the rows' best classes a mean probability of about `accuracy`."""
     sample = scores[:: 1 + len(scores) // 500]
     factors = np.geomspace(0.2, 100, 12, dtype=np.float32) / typical_peak(sample)
-    mean_confidences = [usual_confidence(softmax(factor * sample)).mean() for factor in factors]
+    mean_confidences = [softmax(factor * sample).max(axis=1).mean() for factor in factors]
     return np.float32(np.exp(np.interp(accuracy, mean_confidences, np.log(factors))))
 
 

@@ -1,9 +1,14 @@
 """Read the columns of a format 2 file."""
 
+from dataclasses import dataclass
+
+import polars as pl
+
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.kinds import (
     CategoryColumn,
     Column,
+    Context,
     DateColumn,
     EmbeddingColumn,
     NumberColumn,
@@ -11,9 +16,18 @@ from peakspread.columns.kinds import (
 )
 from peakspread.columns.matrix import MatrixEncoder
 from peakspread.columns.values import Notation
+from peakspread.features import Embedding
 from peakspread.model_file.checks import Json
 from peakspread.model_file.released import format_1_columns
 from peakspread.model_file.released.format_2_pictures import SquareImageColumn
+
+
+@dataclass(frozen=True)
+class Format2Text(TextColumn):
+    """Release 0.2 read no n-grams."""
+
+    def encode(self, cells: pl.Series, context: Context) -> Embedding:
+        return self.embed(cells, context)
 
 
 def read_encoder(saved: Json) -> Encoder | MatrixEncoder:
@@ -35,7 +49,7 @@ def _read_column(saved: Json) -> Column:
         case "category":
             return CategoryColumn(name, saved["levels"])
         case "text":
-            return TextColumn(name, saved["model"])
+            return Format2Text(name, saved["model"])
         case "image":
             return SquareImageColumn(name, saved["model"])
         case "embedding":
