@@ -2,6 +2,7 @@
 
 import logging
 import re
+from unittest.mock import Mock
 
 import pytest
 
@@ -29,15 +30,24 @@ def embed_a_picture():
     embed_images([b"P5 1 1 255 x"])
 
 
+@pytest.fixture
+def download(monkeypatch):
+    """Stands in for the hub. A library that is imported meanwhile keeps it, so it must work afterward."""
+    stand_in = Mock(wraps=hub.hf_hub_download)
+    monkeypatch.setattr(hub, "hf_hub_download", stand_in)
+    yield stand_in
+    stand_in.side_effect = None
+
+
 @pytest.mark.parametrize("embed", [embed_a_text, embed_a_foreign_text, embed_a_picture])
-def test_a_download_that_breaks_off(embed, monkeypatch, caplog):
+def test_a_download_that_breaks_off(embed, download, monkeypatch, caplog):
     def break_off(model, file, revision):
         assert re.fullmatch("[0-9a-f]{40}", revision)
         logging.getLogger("huggingface_hub.file_download").warning("Trying to resume")
         raise Exception("peer closed connection\nmore details")
 
     monkeypatch.setattr(logging.getLogger("huggingface_hub"), "propagate", True)
-    monkeypatch.setattr(hub, "hf_hub_download", break_off)
+    download.side_effect = break_off
     with pytest.raises(
         InputError, match=r"Cannot download .*: peer closed connection\. Check the connection"
     ):
@@ -46,14 +56,14 @@ def test_a_download_that_breaks_off(embed, monkeypatch, caplog):
 
 
 @pytest.mark.parametrize("embed", [embed_a_text, embed_a_foreign_text, embed_a_picture])
-def test_damaged_files(embed, monkeypatch, tmp_path):
+def test_damaged_files(embed, download, tmp_path):
     def give_a_page(model, file, revision):
         path = tmp_path / "the-model" / "snapshots" / revision / file
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("<html>Sign in</html>")
         return str(path)
 
-    monkeypatch.setattr(hub, "hf_hub_download", give_a_page)
+    download.side_effect = give_a_page
     with pytest.raises(InputError, match="is damaged") as caught:
         embed()
     assert f"Delete the folder {tmp_path / 'the-model'}, and run" in str(caught.value)
