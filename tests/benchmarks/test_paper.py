@@ -39,8 +39,8 @@ def test_reusing_a_graph_scores_the_same_as_fresh_fits(method):
 @pytest.fixture
 def source(tmp_path, monkeypatch):
     """A folder laid out like the public one, holding a set of three rows."""
-    (tmp_path / "toy.data.gz").write_bytes(gzip.compress(b"0.1 2\n3 4.25\n5 6\n"))
-    (tmp_path / "toy.labels0.gz").write_bytes(gzip.compress(b"2\n1\n2\n"))
+    (tmp_path / "toy.data.gz").write_bytes(gzip.compress(b"0.1 2\n3 4.25\n5 6\n", mtime=0))
+    (tmp_path / "toy.labels0.gz").write_bytes(gzip.compress(b"2\n1\n2\n", mtime=0))
     table = np.array([[0.1, 2, 2], [3, 4.25, 1], [5, 6, 2]])
     monkeypatch.setitem(datasets.CHECKSUMS, "Toy", datasets.checksum(table))
     return tmp_path
@@ -54,7 +54,8 @@ def test_a_set_is_downloaded_once(source):
 
 
 @pytest.mark.parametrize(
-    ("labels", "cause"), [(gzip.compress(b"2\n1\n1\n"), "checksum"), (b"<html>", "Could not download")]
+    ("labels", "cause"),
+    [(gzip.compress(b"2\n1\n1\n", mtime=0), "checksum"), (b"<html>", "Could not download")],
 )
 def test_a_bad_download_is_refused_and_not_kept(source, labels, cause):
     (source / "toy.labels0.gz").write_bytes(labels)
