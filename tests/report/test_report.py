@@ -79,12 +79,16 @@ def test_columns_left_out_by_request_are_nowhere(cli, blobs, request_):
     assert "private" not in page.html
 
 
-def test_embeddings_are_not_spelled_out_and_pictures_are_thumbnails(cli, blobs):
+def test_embeddings_are_not_spelled_out_and_pictures_are_thumbnails(cli, blobs, monkeypatch):
+    def embed_alike(pictures, *arguments, **options):
+        return np.full((len(pictures), 4), 0.5, np.float32), {}
+
+    monkeypatch.setattr("peakspread.columns.kinds.image.embed_images", embed_alike)
     vectors = pl.Series(np.tile(blobs()["x", "y"].to_numpy() - 9.123456, 10))
     cells = blobs().select("label", vector=vectors)
     assert "20 numbers" in report_of(cli, cells).texts["least-certain"]
     Image.new("RGB", (900, 900)).save(png := io.BytesIO(), "PNG")
-    model = PeakSpreading().fit(
+    model = PeakSpreading(images="photo").fit(
         cells.drop("label").with_columns(photo=pl.lit(png.getvalue())), cells["label"]
     )
     model.report("report.html")
