@@ -88,8 +88,7 @@ def evidence_for(performance: Performance, situation: Situation, fitted: Coeffic
     # Clusters need not be classes: they may be sites or subjects. A clean cut then says nothing, and the
     # graph's skill shows it.
     trust_in_cuts = situation.graph_skill**fitted.skill_power
-    mutual_coefficient = fitted.mutual_cut * situation.has_one_unit  # else the scaling made the distances
-    cut = fitted.density_cut * performance.density_cut + mutual_coefficient * performance.mutual_cut
+    cut = fitted.density_cut * performance.density_cut + fitted.mutual_cut * performance.mutual_cut
     evidence = of_labels + trust_in_cuts * cut
 
     # Opinions that read all columns differ mostly by chance, so their average is best. One that reads a
@@ -117,7 +116,10 @@ def describe_situation(opinions: Mapping[str, Opinion], training: TrainingSet) -
 def measure_performance(opinion: Opinion, training: TrainingSet) -> Performance:
     structure = training.structure
     class_of_cluster = opinion.of_clusters.argmax(axis=1)
-    mutual_cut = _cut_cleanness(structure.cluster_graphs[-1], class_of_cluster, training.n_classes)
+    # Where the columns have several units, the scaling made the distances.
+    mutual_cut = 0.0
+    if structure.has_one_unit:
+        mutual_cut = _cut_cleanness(structure.cluster_graphs[-1], class_of_cluster, training.n_classes)
     # In more dimensions, valleys of density mislead more often than they help.
     density_cut = 0.0
     if structure.is_low_dimensional:
