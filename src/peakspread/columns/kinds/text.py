@@ -9,6 +9,7 @@ from peakspread.columns.content import to_texts
 from peakspread.columns.kinds.column import Context, VectorColumn
 from peakspread.columns.ngrams import count_ngrams, sketch_ngrams
 from peakspread.embedding import ENGLISH_MODEL, embed_texts
+from peakspread.embedding.text import TextReader
 from peakspread.features import Embedding, Text
 from peakspread.numerics.arrays import Sparse
 
@@ -26,21 +27,23 @@ class TextColumn(VectorColumn):
         return count_ngrams(to_texts(cells))
 
     def encode(self, cells: pl.Series, context: Context) -> Embedding:
-        ngrams = self.count_ngrams(cells)
+        texts = to_texts(cells)
+        ngrams = count_ngrams(texts)
         if not self.model:
             return Text(sketch_ngrams(ngrams), ngrams=ngrams, is_sketch=True)
-        embedded = self.embed(cells, context)
+        embedded = self.embed(texts, context)
         trace = NGRAM_TRACE * np.nan_to_num(sketch_ngrams(ngrams, embedded.width))
         return Text(embedded.vectors + trace, embedded.openings, ngrams=ngrams, is_sketch=False)
 
-    def embed(self, cells: pl.Series, context: Context) -> Embedding:
+    def embed(self, texts: pl.Series, context: Context, reader: TextReader | None = None) -> Embedding:
         """What the model alone makes of the texts."""
         machine = context.machine
         vectors, openings = embed_texts(
-            to_texts(cells).to_list(),
+            texts.to_list(),
             self.model,
             device=machine.device,
             n_jobs=machine.n_jobs,
             progress=machine.progress,
+            reader=reader,
         )
         return Embedding(vectors, openings)

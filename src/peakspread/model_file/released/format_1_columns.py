@@ -15,7 +15,7 @@ from peakspread.columns.kinds import (
 )
 from peakspread.columns.quantities import to_quantities
 from peakspread.columns.values import Notation, word_keys
-from peakspread.embedding.text import TextReader, embed_texts
+from peakspread.embedding.text import TextReader
 from peakspread.embedding.text_models import TextModel
 from peakspread.features import Embedding
 from peakspread.model_file.checks import Json
@@ -56,16 +56,7 @@ class FirstWindowReader(TextReader):
 @dataclass(frozen=True)
 class Format1Text(TextColumn):
     def encode(self, cells: pl.Series, context: Context) -> Embedding:
-        machine = context.machine
-        vectors, openings = embed_texts(
-            as_text(cells).to_list(),
-            self.model,
-            device=machine.device,
-            n_jobs=machine.n_jobs,
-            progress=machine.progress,
-            reader=FirstWindowReader(),
-        )
-        return Embedding(vectors, openings)
+        return self.embed(as_text(cells), context, FirstWindowReader())
 
 
 def read_column(saved: Json) -> Column:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from peakspread.columns.content import to_texts
 from peakspread.columns.encoder import Encoder
 from peakspread.columns.kinds import (
     CategoryColumn,
@@ -27,7 +28,7 @@ class Format2Text(TextColumn):
     """Release 0.2 read no n-grams."""
 
     def encode(self, cells: pl.Series, context: Context) -> Embedding:
-        return self.embed(cells, context)
+        return self.embed(to_texts(cells), context)
 
 
 def read_encoder(saved: Json) -> Encoder | MatrixEncoder:
